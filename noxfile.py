@@ -130,4 +130,4 @@ def package(session: nox.Session, version: str, source: str) -> None:
 @nox.session(python=False, requires=["install"])
 def bench(session: nox.Session) -> None:
     """Measure speed, memory and the engines' agreement. Name benchmarks after `--`."""
-    _run(session, "python", str(ROOT / "tests" / "benchmarks" / "run.py"), *session.posargs)
+    _run(session, "python", str(ROOT / "tests" / "speed" / "run.py"), *session.posargs)

@@ -1,14 +1,13 @@
 """Calls a study's `predict` on generated data, without files."""
 
 from functools import cache
-from importlib import import_module
 
 import pytest
 
-from replications.common.cache import Cache, cache_folder
+from replications.benchmark.run import Run
 from replications.common.data import Data
-from replications.common.study import Run
-from replications.common.tasks import Runner
+from replications.common.running.cache import Cache, cache_folder
+from replications.common.running.tasks import Runner
 from replications.suite.catalogue import build_methods, load_study
 from replications.suite.config import compose, options
 from replications.suite.sources import load_data
@@ -31,7 +30,7 @@ every_study = pytest.mark.parametrize("study", options("study"))
 
 
 def hook(study):
-    return import_module(f"replications.{study}.predict")
+    return load_study(study).predictor
 
 
 @cache
@@ -45,7 +44,7 @@ def as_input(study, tables):
     """Without the outcome's tables and columns."""
     return {
         schema.name: tables[schema.name].filter([column.name for column in schema.columns])
-        for schema in hook(study).INPUT
+        for schema in hook(study).input
     }
 
 
@@ -62,7 +61,7 @@ def start(study, *words):
 
 
 def apply(study, tables, method=None, *words):
-    method = method or hook(study).DEFAULTS[0]
+    method = method or hook(study).defaults[0]
     run = start(study, *[f"only=[{method}]"] * (method != "selected"), *words)
     return hook(study).predict(run, Data(as_input(study, tables)), method)
 

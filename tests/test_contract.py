@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from replications.common import parsing
+from replications.benchmark.scores import PREDICTION_COLUMNS, SCORE_COLUMNS, SCORE_KEY
 from replications.common.article import Figure, Table
-from replications.common.published import printed_table
-from replications.common.scores import PREDICTION_COLUMNS, SCORE_COLUMNS, SCORE_KEY
+from replications.common.report.published import printed_table
+from replications.common.tables import parsing
 from replications.suite.catalogue import load_study
 from replications.suite.config import compose, options
 from replications.suite.departures import departures
-from replications.suite.drawing import render
-from replications.suite.pages import update_index
+from replications.suite.output.drawing import render
+from replications.suite.output.pages import update_index
 from replications.suite.run import run
 from replications.suite.sources import load_data
 from replications.suite.synth import synth

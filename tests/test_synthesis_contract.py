@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from replications.common import parsing
+from replications.common.tables import parsing
 from replications.suite.calibrate import calibrate
 from replications.suite.catalogue import load_study
 from replications.suite.config import compose, options
 from replications.suite.sources import load_data
 from replications.suite.synth import synth
-from replications.suite.synthesis.assessment import as_data, check_published, load_fidelity
-from replications.suite.synthesis.trials import load_calibration
+from replications.suite.synthesis.assessment import as_data, check_published
 from synthetic.fidelity.parameters import flatten, source_of
 
 SECRET = "Hemmelig"
@@ -47,14 +46,14 @@ def twin(study, private, tmp_path_factory):
 
 
 def test_every_parameter_has_its_source(study):
-    fidelity = load_fidelity(study.name)
+    fidelity = study.fidelity
     kinds = {source_of(name, fidelity.sources).kind for name, _ in flatten(fidelity.parameters)}
     assert "published" in kinds
     assert kinds <= {"published", "estimated", "another herd", "assumed"}
 
 
 def test_the_published_statistics_hold_over_20_seeds(study):
-    fidelity = load_fidelity(study.name)
+    fidelity = study.fidelity
     held = pd.DataFrame(
         {a.name: a.holds for a in check_published(fidelity, as_data(study.generate(seed=seed)))}
         for seed in range(20)
@@ -74,7 +73,7 @@ def test_the_same_seed_gives_the_same_files(study, tmp_path):
 
 def test_a_twin_is_valid_input_with_a_page_on_its_fidelity(study, twin):
     data = load_data(study, compose([f"study={study.name}", f"data.path={twin}"]))
-    assert load_fidelity(study.name).view(data).records.size
+    assert study.fidelity.view(data).records.size
     statistics = pd.read_csv(twin / "tables" / "real_statistics.csv")
     assert statistics["Within"].dropna().mean() >= 0.85
     assert len(pd.read_csv(twin / "tables" / "nearest_real_record.csv")) == 2
@@ -102,7 +101,7 @@ def test_no_name_path_date_or_row_reaches_the_twin(study, private, twin):
 
 
 def test_a_trial_gives_every_measure(study):
-    calibration = load_calibration(study.name)
+    calibration = study.calibration
     shared = [calibration.reference(1, 0.0)] if calibration.reference else []
     trials = calibration.trial(0, 0.0, calibration.size, *shared)
     assert trials.keys() == calibration.measures.keys()

@@ -60,8 +60,8 @@ import pickle
 import sys
 
 from replications.common.errors import UserError
-from replications.common.look_ahead import without_look_ahead
-from replications.common.study import Run
+from replications.common.safeguards.look_ahead import without_look_ahead
+from replications.benchmark.run import Run
 from replications.suite.catalogue import build_methods, load_study
 from replications.suite.config import compose
 from replications.suite.sources import load_data
@@ -75,7 +75,7 @@ def replicate(words, runner):
     run = Run(load_data(study, config), settings, build_methods(config), "fast", 0, runner)
     runner.stages, runner.failures = [], []
     try:
-        article = without_look_ahead(study.replicate, run)
+        article = study.replicate(run)
     except UserError as error:
         return None, runner.stages, [str(error)]
     return article, runner.stages, [f"{f.task}: {f.cause}" for f in runner.failures]

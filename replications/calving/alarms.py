@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator
 from replications.calving import hmm
 from replications.calving.levels import MISSING, to_levels
 from replications.calving.records import Records, labelled_windows, scorable, trailing
-from replications.common.level import against_earlier_half, earlier_half
 from replications.common.methods import call, is_classifier, probabilities, require, seeded
+from replications.common.safeguards.level import against_earlier_half, earlier_half
 from replications.common.seeds import derive_seed
 
 

@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from replications.calving import fair_report, leak_free, results
+from replications.benchmark.challenger_section import STAGE, Challenge, Matchup
+from replications.benchmark.run import Run
+from replications.benchmark.scores import score_table
+from replications.calving import leak_free, results
 from replications.calving.challenger import OwnBaseline
-from replications.calving.labels import method_label
 from replications.calving.leak_free import FairTest
 from replications.calving.public_data import BORCHERS2017
 from replications.calving.records import Records
+from replications.calving.report import fair_report
+from replications.calving.report.labels import method_label
 from replications.calving.settings import CalvingSettings
 from replications.common import paired
-from replications.common.challenge import STAGE, Challenge, Matchup
 from replications.common.methods import CHALLENGER
-from replications.common.scores import score_table
-from replications.common.study import Run
 
 _SEEN = (
     "We had these cows in view when we chose how to set a cow against her own level, so the scores "

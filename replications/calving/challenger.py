@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
 from replications.calving.records import Records, labelled_windows
-from replications.common.level import against_earlier_half
+from replications.common.safeguards.level import against_earlier_half
 
 
 class OwnBaseline(BaseEstimator):

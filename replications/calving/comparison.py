@@ -1,6 +1,6 @@
 """How this study's runs are ranked in a comparison."""
 
-from replications.common.contests import AUC, Contest, Metric
+from replications.benchmark.contests import AUC, Contest, Metric
 
 CONTESTS = (
     Contest(

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from replications.common import health
 from replications.common.errors import UserError
-from replications.common.schema import cell_problem
-from replications.common.words import by_reason, some_of
+from replications.common.report.words import by_reason, some_of
+from replications.common.safeguards import health
+from replications.common.tables.schema import cell_problem
 
 MAX_CHANGES_PER_MINUTE = 10
 LIMITS = health.Limits(zero_hours=18, stuck_hours=24)

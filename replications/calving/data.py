@@ -7,11 +7,11 @@ import pandas as pd
 
 from replications.calving.counts import Counts, left_out_notes, sound_counts
 from replications.calving.records import Records
-from replications.common import parsing
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.schema import Column, Schema, cell_problem
-from replications.common.words import some_of
+from replications.common.report.words import some_of
+from replications.common.tables import parsing
+from replications.common.tables.schema import Column, Schema, cell_problem
 
 MIN_COWS = 3
 MAX_CELLS = 10**8

@@ -10,18 +10,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.events import alarm_measures, probability
 from replications.calving.alarms import Alarm, Never, as_alarms
 from replications.calving.data import MIN_COWS
 from replications.calving.records import Records, labelled_windows, scorable, trailing
 from replications.calving.settings import STAY_DAYS
-from replications.common import alarm_measures, intervals, probability
+from replications.common import intervals
 from replications.common.errors import UserError
 from replications.common.folds import group_folds
 from replications.common.intervals import Estimate
-from replications.common.look_ahead import held_out_answer
 from replications.common.methods import answer, call, refuse_taken
+from replications.common.running.tasks import Runner, Task
+from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_rng
-from replications.common.tasks import Runner, Task
 
 STAGE = "Held-out cows"
 SPECIFICITY = 0.9

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from replications.common.level import Moments, moments
+from replications.common.safeguards.level import Moments, moments
 
 LEVELS = ("L", "M", "H")
 LOW, MEDIUM, HIGH, MISSING = range(4)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from replications.benchmark.prediction import reasons
 from replications.calving.counts import Counts, sound_counts
-from replications.common import health
 from replications.common.errors import UserError
-from replications.common.prediction import reasons
+from replications.common.safeguards import health
 
 
 def trailing_windows(

@@ -7,21 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from replications.calving import fair_report, leak_free
+from replications.benchmark import prediction
+from replications.benchmark.events import alarm_measures, probability
+from replications.benchmark.prediction import FLAG, Prediction, Predictor, alarm_panel
+from replications.benchmark.run import Run
+from replications.calving import leak_free
 from replications.calving.alarms import Alarm, as_alarms
 from replications.calving.check import testable_records
 from replications.calving.data import SCHEMAS
-from replications.calving.labels import method_label
 from replications.calving.new_rows import trailing_windows
 from replications.calving.records import Records, labelled_windows, scorable
+from replications.calving.report import fair_report
+from replications.calving.report.labels import method_label
 from replications.calving.settings import CalvingSettings
-from replications.common import alarm_measures, health, level, prediction, probability
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, answer
-from replications.common.prediction import FLAG, Prediction, alarm_panel
-from replications.common.study import Run
-from replications.common.tasks import Task
+from replications.common.running.tasks import Task
+from replications.common.safeguards import health, level
 
 INPUT = (replace(SCHEMAS[0], min_rows=2),)
 DEFAULTS = (CHALLENGER, "hmm")
@@ -57,7 +60,7 @@ def predict(run: Run[CalvingSettings], new: Data, name: str) -> Prediction:
         name: Task(partial(leak_free.fit_and_score, alarm, records, width, windows[scored])),
         f"{name}, at other levels": Task(partial(_tolerance, alarm, records, width)),
     }
-    (given, threshold), tolerance = prediction.run_tasks(run.runner, "New cows", tasks).values()
+    (given, threshold), tolerance = run.runner.run_method("New cows", tasks).values()
     scores = np.full(len(rows), np.nan)
     scores[scored] = given
     if scored.any() and tolerance != (0, np.inf):
@@ -149,3 +152,6 @@ def _explanation(threshold: float, settings: CalvingSettings) -> list[str]:
         f"of {settings.stay_days:g} days.",
         f"{FLAG} marks a window with a count above or below all training counts.",
     ]
+
+
+PREDICTOR = Predictor(INPUT, DEFAULTS, predict)

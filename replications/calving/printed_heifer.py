@@ -16,7 +16,7 @@ from replications.calving.levels import (
     to_levels,
 )
 from replications.calving.records import Records
-from replications.common.published import printed_table
+from replications.common.report.published import printed_table
 
 
 class WorkedExample(NamedTuple):

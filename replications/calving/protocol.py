@@ -11,8 +11,8 @@ from replications.calving import hmm
 from replications.calving.levels import HIGH, TABLE5_CUTS, to_levels
 from replications.calving.records import Records
 from replications.common.errors import UserError
+from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng
-from replications.common.tasks import Runner, Task
 
 DECODERS = ("hmm", "hmm_unsummed", "hmm_filtered", "high_means_calving", "never")
 TRUTHS = ("calving_state", "last_interval")

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from replications.common.health import enough_past
+from replications.common.safeguards.health import enough_past
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.scores import Score, score_table
 from replications.calving.leak_free import FairTest
 from replications.calving.protocol import METRICS, READING, Evaluation
 from replications.calving.records import Records
 from replications.common import intervals
 from replications.common.intervals import Estimate
-from replications.common.scores import Score, score_table
 
 _TASK = "calving_state"
 

@@ -11,7 +11,7 @@ from replications.calving.leak_free import fit_and_score
 from replications.calving.protocol import DECODERS, Evaluation, score_records
 from replications.calving.records import Records, labelled_windows
 from replications.common.methods import refuse_taken
-from replications.common.tasks import Runner, Task
+from replications.common.running.tasks import Runner, Task
 
 
 def with_rivals(

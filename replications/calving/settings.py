@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from replications.common.study import Settings
+from replications.benchmark.run import Settings
 
 STAY_DAYS = 14
 

@@ -2,23 +2,31 @@
 
 from functools import partial
 
-from replications.calving import article, fair_report, results
+from replications.benchmark.challenger_section import with_challenge
+from replications.benchmark.run import Run
+from replications.benchmark.study import Study
+from replications.calving import results
 from replications.calving.challenge import challenge
-from replications.calving.claims import claims
+from replications.calving.check import assess
+from replications.calving.comparison import CONTESTS
 from replications.calving.data import SCHEMAS, align
-from replications.calving.errata import errata, remarks
-from replications.calving.headline import headline
+from replications.calving.exports.readers import EXPORTS
 from replications.calving.leak_free import fair_test
+from replications.calving.predict import PREDICTOR
 from replications.calving.printed_heifer import printed_counts, printed_schedule, worked_example
 from replications.calving.protocol import evaluate
 from replications.calving.public_data import BORCHERS2017
+from replications.calving.report import article, fair_report
+from replications.calving.report.claims import claims
+from replications.calving.report.errata import errata, remarks
+from replications.calving.report.headline import headline
 from replications.calving.rivals import with_rivals
 from replications.calving.settings import CalvingSettings
+from replications.calving.simulation.calibration import CALIBRATION
+from replications.calving.simulation.fidelity import FIDELITY
 from replications.common.article import Article, Section
-from replications.common.challenge import with_challenge
 from replications.common.errors import UserError
 from replications.common.methods import set_apart
-from replications.common.study import Run, Study
 from synthetic import calving as generator
 
 
@@ -71,7 +79,14 @@ STUDY = Study(
     settings=CalvingSettings,
     generate=partial(generator.generate, printed_schedule(), printed_counts()),
     generator_notes=generator.NOTES,
-    replicate=replicate,
+    exports=EXPORTS,
+    check=assess,
+    compute=replicate,
+    report=lambda _, article: article,
+    contests=CONTESTS,
+    predictor=PREDICTOR,
+    fidelity=FIDELITY,
+    calibration=CALIBRATION,
     exhibits=(
         *("figure1", "figure2", "table1", "table2", "table3", "figure3", "table4", "figure4"),
         *("matrices", "figure5", "table5", "table6"),

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from replications.common.claims import Claim
-from replications.common.style import styled
+from replications.common.report.claims import Claim
+from replications.common.report.style import styled
 
 PRINTED = "Printed in the paper"
 FROM_PRINT = "Recomputed from numbers printed in the paper"

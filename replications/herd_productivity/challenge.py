@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from replications.benchmark.challenger_section import STAGE, Challenge, Matchup
+from replications.benchmark.run import Run
+from replications.benchmark.scores import score_table
 from replications.common import paired
 from replications.common.article import Table
-from replications.common.challenge import STAGE, Challenge, Matchup
 from replications.common.methods import CHALLENGER
-from replications.common.scores import score_table
-from replications.common.study import Run
 from replications.herd_productivity import leak_free, results
-from replications.herd_productivity.labels import method_label
 from replications.herd_productivity.leak_free import FairTest
 from replications.herd_productivity.records import TRAITS, Records
+from replications.herd_productivity.report.labels import method_label
 from replications.herd_productivity.settings import HerdSettings
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.herd_productivity.data import by_trait
 from replications.herd_productivity.leak_free import fair_test
 from replications.herd_productivity.records import (

@@ -1,6 +1,6 @@
 """How this study's runs are ranked in a comparison."""
 
-from replications.common.contests import Contest, Metric
+from replications.benchmark.contests import Contest, Metric
 
 CONTESTS = (
     Contest(

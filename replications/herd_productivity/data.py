@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from replications.common import health, parsing
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.schema import Column, Schema, cell_problem
+from replications.common.safeguards import health
+from replications.common.tables import parsing
+from replications.common.tables.schema import Column, Schema, cell_problem
 from replications.herd_productivity import quarters
 from replications.herd_productivity.records import (
     MIN_HERDS,

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
-from replications.common.bounds import bounded
-from replications.common.look_ahead import row_by_row
 from replications.common.methods import MethodError, accepts, answer, call, numbers, require, seeded
+from replications.common.safeguards.bounds import bounded
+from replications.common.safeguards.look_ahead import row_by_row
 from replications.common.seeds import derive_seed
 from replications.herd_productivity import network
 from replications.herd_productivity.mixed_model import Parameters, select

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from replications.common.methods import call
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.herd_productivity.forecasters import Forecaster, checked_forecast
 from replications.herd_productivity.leak_free import FairTest, cases, forecast_all, forecast_rows
 from replications.herd_productivity.records import Records

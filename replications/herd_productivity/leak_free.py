@@ -13,8 +13,8 @@ from replications.common import intervals
 from replications.common.folds import group_folds
 from replications.common.intervals import Estimate
 from replications.common.methods import call, refuse_taken
+from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng
-from replications.common.tasks import Runner, Task
 from replications.herd_productivity.forecasters import (
     Z95,
     Forecast,

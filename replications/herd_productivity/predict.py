@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from replications.common import bounds, health, paired, prediction
+from replications.benchmark import prediction
+from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor
+from replications.benchmark.run import Run
+from replications.common import paired
 from replications.common.article import Table
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, call
-from replications.common.prediction import FLAG, Panel, Prediction
-from replications.common.study import Run
-from replications.common.tasks import Task
+from replications.common.running.tasks import Task
+from replications.common.safeguards import bounds, health
 from replications.herd_productivity import leak_free, quarters
 from replications.herd_productivity.check import why_no_fair_test
 from replications.herd_productivity.data import SCHEMAS, by_trait, reported_traits, sound_reports
@@ -27,8 +29,8 @@ from replications.herd_productivity.forecasters import (
     baselines,
     held_out_forecast,
 )
-from replications.herd_productivity.labels import method_label
 from replications.herd_productivity.records import TRAITS, Records, history_for
+from replications.herd_productivity.report.labels import method_label
 from replications.herd_productivity.settings import HerdSettings
 
 _COLUMNS = [replace(c, required=c.name in SCHEMAS[0].key) for c in SCHEMAS[0].columns]
@@ -73,7 +75,7 @@ def predict(run: Run[HerdSettings], new: Data, name: str) -> Prediction:
         histories = [history_for(chosen[name], records, trait) for records in (training, given)]
         tasks[trait] = Task(partial(fit_and_forecast, chosen[name], *histories))
     parts, errors, unskilled = [], list[dict[str, Any]](), list[str]()
-    for trait, (mean, sd) in prediction.run_tasks(run.runner, "Next quarter", tasks).items():
+    for trait, (mean, sd) in run.runner.run_method("Next quarter", tasks).items():
         own, metrics = given[trait], fair.metrics[trait, name]
         tested = fair.held_out[trait, name]
         misses = ((tested["truth"] - tested["mean"]).abs() / tested["sd"]).to_numpy()
@@ -209,3 +211,6 @@ def _panels(rows: pd.DataFrame, given: Mapping[str, Records]) -> dict[str, list[
         panel = Panel(_AXES[trait], years, line, low, high, np.r_[reports, np.nan], joined=False)
         panels.setdefault(f"Herd {herd}", []).append(panel)
     return panels
+
+
+PREDICTOR = Predictor(INPUT, DEFAULTS, predict)

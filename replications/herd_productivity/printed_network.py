@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from replications.common.published import printed_value
+from replications.common.report.published import printed_value
 from replications.herd_productivity.mixed_model import Parameters
 from replications.herd_productivity.network import Network, build
 

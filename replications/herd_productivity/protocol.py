@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replications.common.tasks import Runner, Task
+from replications.common.running.tasks import Runner, Task
 from replications.herd_productivity.mixed_model import Fit, select
 from replications.herd_productivity.records import Records, mixed_model
 

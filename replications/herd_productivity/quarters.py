@@ -6,9 +6,9 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from replications.common import parsing
-from replications.common.cells import DateOrder
-from replications.common.dates import MONTHS
+from replications.common.tables import parsing
+from replications.common.tables.cells import DateOrder
+from replications.common.tables.dates import MONTHS
 
 _WORD = r"(?:q|qtr|quarter|k|kv|kvt|kvartal|quartal|t)"
 _GAP = r"[\s.,/_'’-]*"

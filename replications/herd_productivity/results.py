@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from replications.benchmark.scores import PREDICTION_COLUMNS, Score, score_table
 from replications.common.intervals import Estimate
-from replications.common.scores import PREDICTION_COLUMNS, Score, score_table
 from replications.herd_productivity import quarters
 from replications.herd_productivity.leak_free import FairTest
 from replications.herd_productivity.protocol import Selection
 from replications.herd_productivity.records import Records
-from replications.herd_productivity.simulation import Simulation
+from replications.herd_productivity.simulation.recovery import Simulation
 
 
 def scores(

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from replications.common.study import Settings
+from replications.benchmark.run import Settings
 
 
 class FairTest(Settings):

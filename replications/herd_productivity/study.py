@@ -1,22 +1,28 @@
 """The herd-productivity study, as the suite sees it."""
 
+from replications.benchmark.challenger_section import with_challenge
+from replications.benchmark.run import Run
+from replications.benchmark.study import Study
 from replications.common.article import Article, Section
-from replications.common.challenge import with_challenge
 from replications.common.methods import set_apart
-from replications.common.study import Run, Study
-from replications.herd_productivity import article, results
+from replications.herd_productivity import results
 from replications.herd_productivity.challenge import challenge
-from replications.herd_productivity.check import why_no_fair_test
-from replications.herd_productivity.claims import claims
+from replications.herd_productivity.check import assess, why_no_fair_test
+from replications.herd_productivity.comparison import CONTESTS
 from replications.herd_productivity.data import SCHEMAS, by_trait
-from replications.herd_productivity.errata import errata, remarks
-from replications.herd_productivity.finding import finding
-from replications.herd_productivity.headline import headline
 from replications.herd_productivity.in_sample import in_sample
 from replications.herd_productivity.leak_free import fair_test
+from replications.herd_productivity.predict import PREDICTOR
 from replications.herd_productivity.protocol import select_models
+from replications.herd_productivity.report import article
+from replications.herd_productivity.report.claims import claims
+from replications.herd_productivity.report.errata import errata, remarks
+from replications.herd_productivity.report.finding import finding
+from replications.herd_productivity.report.headline import headline
 from replications.herd_productivity.settings import HerdSettings
-from replications.herd_productivity.simulation import simulate
+from replications.herd_productivity.simulation.calibration import CALIBRATION
+from replications.herd_productivity.simulation.fidelity import FIDELITY
+from replications.herd_productivity.simulation.recovery import simulate
 from synthetic import herd_productivity as generator
 
 
@@ -61,6 +67,12 @@ STUDY = Study(
     settings=HerdSettings,
     generate=generator.generate,
     generator_notes=generator.NOTES,
-    replicate=replicate,
+    check=assess,
+    compute=replicate,
+    report=lambda _, article: article,
+    contests=CONTESTS,
+    predictor=PREDICTOR,
+    fidelity=FIDELITY,
+    calibration=CALIBRATION,
     exhibits=("network", "node_table"),
 )

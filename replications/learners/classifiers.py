@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import special
 
 from replications.learners import networks
-from replications.learners.h2o_workspace import workspace
+from replications.learners.h2o.workspace import workspace
 from replications.learners.scaling import Scale
 from replications.learners.threads import one_thread
 

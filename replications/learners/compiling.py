@@ -5,7 +5,7 @@ from typing import Any
 
 import numba
 
-from replications.common.cache import cache_folder
+from replications.common.running.cache import cache_folder
 
 # Numba's own choice is beside the source, which a shared installation may not allow.
 _config: Any = numba.config

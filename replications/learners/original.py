@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from replications.learners import validation
-from replications.learners.h2o_server import H2OError
-from replications.learners.h2o_workspace import Workspace, workspace
+from replications.learners.h2o.server import H2OError
+from replications.learners.h2o.workspace import Workspace, workspace
 from replications.learners.settings import (
     DNNSettings,
     GBMSettings,

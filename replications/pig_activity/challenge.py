@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from replications.benchmark.challenger_section import STAGE, Challenge, Matchup
+from replications.benchmark.run import Run
 from replications.common import paired
-from replications.common.challenge import STAGE, Challenge, Matchup
 from replications.common.methods import CHALLENGER
+from replications.common.running.tasks import Runner
 from replications.common.seeds import derive_seed
-from replications.common.study import Run
-from replications.common.tasks import Runner
 from replications.pig_activity import results
 from replications.pig_activity.evaluation import Case, Evaluation
-from replications.pig_activity.labels import method_label, metric_label
 from replications.pig_activity.pooled import cohort_tasks, fair_pasts
+from replications.pig_activity.report.labels import method_label, metric_label
 from replications.pig_activity.settings import PigActivitySettings
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from replications.common.contests import Contest, Metric
+from replications.benchmark.contests import Contest, Metric
 
 # The predictions hold only some of the scored rows, so pairs are made from the animals' scores.
 # `windows` is part of the fair test: its longest one sets where testing starts.

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from replications.common import health, parsing
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.schema import ERROR_VALUES, Column, Schema, refuse
-from replications.common.words import by_reason, some_of
+from replications.common.report.words import by_reason, some_of
+from replications.common.safeguards import health
+from replications.common.tables import parsing
+from replications.common.tables.schema import ERROR_VALUES, Column, Schema, refuse
 from replications.pig_activity.series import STEP, Series, is_in_g, sum_vector, ten_minute_series
 
 AXES = ["x", "y", "z"]

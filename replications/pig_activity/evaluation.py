@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from replications.common.methods import refuse_taken, require
-from replications.common.schema import refuse
+from replications.common.running.tasks import Runner
 from replications.common.seeds import derive_rng, derive_seed
-from replications.common.tasks import Runner
+from replications.common.tables.schema import refuse
 from replications.pig_activity import leak_free, metrics, protocol
 from replications.pig_activity.baselines import BASELINES, Baselines
 from replications.pig_activity.data import Herd, is_constant, left_out_notes

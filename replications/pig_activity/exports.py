@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from replications.common import headers, parsing
-from replications.common.columns import Options, Tally, read_columns
 from replications.common.errors import UserError
-from replications.common.exports import Export, own_names
-from replications.common.schema import duplicate_problems, refuse
-from replications.common.sheets import Row, Sheet
+from replications.common.reading import headers
+from replications.common.reading.columns import Options, Tally, read_columns
+from replications.common.reading.exports import Export, own_names
+from replications.common.reading.sheets import Row, Sheet
+from replications.common.tables import parsing
+from replications.common.tables.schema import duplicate_problems, refuse
 from replications.pig_activity.data import AXES, SCHEMAS
 
 _LOGGED = replace(SCHEMAS[0], columns=SCHEMAS[0].columns[1:], key=())

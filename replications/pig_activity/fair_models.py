@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from replications.common.look_ahead import held_out_answer
+from replications.benchmark.run import Run
 from replications.common.methods import CHALLENGER
-from replications.common.prediction import run_tasks
+from replications.common.running.tasks import Runner, Task
+from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_seed
-from replications.common.study import Run
-from replications.common.tasks import Runner, Task
 from replications.pig_activity import leak_free, pooled
 from replications.pig_activity.baselines import Baselines
 from replications.pig_activity.challenger import Past
@@ -115,13 +114,13 @@ def _one_for_the_herd(
         animal: _errors(
             training[animal].rows, tests[animal].rows, forecast[:, -1], tests[animal].start
         )
-        for cohort, forecasts in run_tasks(run.runner, "Fair test", cohorts).items()
+        for cohort, forecasts in run.runner.run_method("Fair test", cohorts).items()
         for animal, forecast in zip(cohort, forecasts, strict=True)
     }
     work = partial(
         pooled.fit_and_forecast, method, list(training.values()), list(new.values()), seed
     )
-    said = run_tasks(run.runner, "New rows", {CHALLENGER: Task(work)})[CHALLENGER]
+    said = run.runner.run_method("New rows", {CHALLENGER: Task(work)})[CHALLENGER]
     forecasts = {animal: forecast[:, -1] for animal, forecast in zip(new, said, strict=True)}
     rows = {animal: past.rows for animal, past in training.items()}
     return Applied(forecasts, {animal: [*rows.values()] for animal in new}, rows, errors, None, [])
@@ -148,7 +147,7 @@ class _KeptFits(Fits):
             label: Task(partial(fitted, fit.method, fit.train, fit.seed), fit.task().cost)
             for label, fit in fits.items()
         }
-        models = run_tasks(runner, title, tasks)
+        models = runner.run_method(title, tasks)
         for label, fit in fits.items():
             # Past the cache, whose key would have to hash the whole model.
             asked, model = fit.wanted | fit.checked, models[label]
@@ -156,4 +155,4 @@ class _KeptFits(Fits):
                 (label, n): Task(partial(held_out_answer, model, "predict", r.inputs, r.horizon))
                 for n, r in enumerate(asked.values())
             }
-            fit.forecasts = dict(zip(asked, run_tasks(Runner(), title, work).values(), strict=True))
+            fit.forecasts = dict(zip(asked, Runner().run_method(title, work).values(), strict=True))

@@ -9,9 +9,9 @@ from typing import Any
 import joblib
 import numpy as np
 
-from replications.common.look_ahead import held_out_answer
 from replications.common.methods import answer, call, seeded
-from replications.common.tasks import Runner, Task
+from replications.common.running.tasks import Runner, Task
+from replications.common.safeguards.look_ahead import held_out_answer
 from replications.pig_activity.ensemble import MetaLearner, Stack, fit_meta_learner
 from replications.pig_activity.methods import as_forecaster
 from replications.pig_activity.windows import Rows, Split, Test

@@ -14,15 +14,16 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
+from replications.benchmark.run import Engine
 from replications.common.methods import answer, call, seeded
 from replications.common.seeds import derive_seed
-from replications.common.study import Engine
-from replications.learners import fast_gp, fast_lstm, lstm
+from replications.learners import genetic
+from replications.learners.lstm import on_keras, on_numba
 from replications.learners.step_trees import StepTrees
 from replications.pig_activity.series import is_in_g
 
 FAST_BINS = 63
-GP_FUNCTIONS = tuple(fast_gp.FUNCTIONS)
+GP_FUNCTIONS = tuple(genetic.FUNCTIONS)
 
 
 @dataclass(eq=False, repr=False)
@@ -103,7 +104,7 @@ class LSTM(Forecaster):
     cost = 5
 
     def model(self) -> Any:
-        network = lstm.LSTM if self.engine == "original" else fast_lstm.LSTM
+        network = on_keras.LSTM if self.engine == "original" else on_numba.LSTM
         return network(tuple(self.units), self.epochs, self.batch_size, self.learning_rate)
 
     def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
@@ -150,7 +151,7 @@ class GP(Forecaster):
             settings = {
                 name: value for name, value in self.get_params().items() if name != "engine"
             }
-            return PerStep(fast_gp.GP(**settings))
+            return PerStep(genetic.GP(**settings))
         from gplearn.genetic import SymbolicRegressor
 
         return PerStep(

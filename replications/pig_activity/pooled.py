@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from replications.common.look_ahead import row_by_row
 from replications.common.methods import CHALLENGER, call, numbers, require, seeded
-from replications.common.tasks import Task
+from replications.common.running.tasks import Task
+from replications.common.safeguards.look_ahead import row_by_row
 from replications.pig_activity.challenger import Past
 from replications.pig_activity.leak_free import fair_rows
 from replications.pig_activity.series import STEP, Series

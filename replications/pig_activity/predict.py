@@ -6,20 +6,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from replications.common import bounds, health, intervals, paired, prediction
+from replications.benchmark import prediction
+from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor
+from replications.benchmark.run import Run
+from replications.common import intervals, paired
 from replications.common.article import Table
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER
-from replications.common.prediction import FLAG, Panel, Prediction
-from replications.common.study import Run
-from replications.common.words import some_of
+from replications.common.report.words import some_of
+from replications.common.safeguards import bounds, health
 from replications.pig_activity import fair_models
 from replications.pig_activity.challenger import Past
 from replications.pig_activity.check import testable_herd
 from replications.pig_activity.data import SCHEMAS, Herd, read_animals
 from replications.pig_activity.fair_models import Applied
-from replications.pig_activity.labels import method_label
+from replications.pig_activity.report.labels import method_label
 from replications.pig_activity.series import STEP, STEPS_PER_DAY, STEPS_PER_HOUR, Series, usable
 from replications.pig_activity.settings import PigActivitySettings
 from replications.pig_activity.windows import Rows
@@ -228,3 +230,6 @@ def _panel(rows: pd.DataFrame, unit: str) -> Panel:
     x, *lines = (rows[c].to_numpy() for c in ("time", "forecast", "low", "high", "observed"))
     (forecast, low, high, observed), marked = lines, rows["unusual"].fillna(False)
     return Panel(f"Activity ({unit})", x, forecast, low, high, observed, marked.to_numpy(bool))
+
+
+PREDICTOR = Predictor(INPUT, DEFAULTS, predict)

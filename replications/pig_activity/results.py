@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.scores import Score, score_table
 from replications.common import intervals
 from replications.common.intervals import Estimate
-from replications.common.scores import Score, score_table
 from replications.pig_activity import by_animal
 from replications.pig_activity.evaluation import Evaluation
 from replications.pig_activity.metrics import METRICS

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replications.common.health import enough_past, readings_in
+from replications.common.safeguards.health import enough_past, readings_in
 
 STEP = np.timedelta64(10, "m")
 STEPS_PER_HOUR, STEPS_PER_DAY = 6, 144

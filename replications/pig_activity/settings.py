@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from replications.common.study import Settings
+from replications.benchmark.run import Settings
 
 
 class PigActivitySettings(Settings):

@@ -2,22 +2,30 @@
 
 from functools import partial
 
+from replications.benchmark.challenger_section import with_challenge
+from replications.benchmark.run import Run
+from replications.benchmark.study import Study
 from replications.common.article import Article, Section
-from replications.common.challenge import with_challenge
 from replications.common.methods import set_apart
-from replications.common.study import Run, Study
-from replications.common.tasks import Task
-from replications.pig_activity import article, results, tables
+from replications.common.running.tasks import Task
+from replications.pig_activity import results
 from replications.pig_activity.challenge import challenge
-from replications.pig_activity.claims import claims
+from replications.pig_activity.check import assess
+from replications.pig_activity.comparison import CONTESTS
 from replications.pig_activity.data import SCHEMAS, prepare
 from replications.pig_activity.ensemble import Stack
-from replications.pig_activity.errata import errata, remarks
 from replications.pig_activity.evaluation import evaluate
-from replications.pig_activity.finding import finding
-from replications.pig_activity.headline import headline
+from replications.pig_activity.exports import EXPORTS
+from replications.pig_activity.predict import PREDICTOR
 from replications.pig_activity.public_data import AGROSCOPE_CATTLE
+from replications.pig_activity.report import article, tables
+from replications.pig_activity.report.claims import claims
+from replications.pig_activity.report.errata import errata, remarks
+from replications.pig_activity.report.finding import finding
+from replications.pig_activity.report.headline import headline
 from replications.pig_activity.settings import PigActivitySettings
+from replications.pig_activity.simulation.calibration import CALIBRATION
+from replications.pig_activity.simulation.fidelity import FIDELITY
 from replications.pig_activity.stationarity import stationarity
 from synthetic import pig_activity as generator
 
@@ -69,7 +77,14 @@ STUDY = Study(
     settings=PigActivitySettings,
     generate=generator.generate,
     generator_notes=generator.NOTES,
-    replicate=replicate,
+    exports=EXPORTS,
+    check=assess,
+    compute=replicate,
+    report=lambda _, article: article,
+    contests=CONTESTS,
+    predictor=PREDICTOR,
+    fidelity=FIDELITY,
+    calibration=CALIBRATION,
     exhibits=(*(f"figure{number}" for number in range(1, 14)), "table1", "figure14", "figure15"),
     public_data=(AGROSCOPE_CATTLE,),
     engines={

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from replications.common.bounds import bounded
+from replications.common.safeguards.bounds import bounded
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.challenger_section import STAGE, Challenge, Matchup
+from replications.benchmark.run import Run
+from replications.benchmark.scores import Score, score_table
 from replications.common import intervals, paired
 from replications.common.article import Item, Table
-from replications.common.challenge import STAGE, Challenge, Matchup
 from replications.common.intervals import Estimate
 from replications.common.methods import CHALLENGER
 from replications.common.over_seeds import OverSeeds
-from replications.common.scores import Score, score_table
-from replications.common.study import Run
-from replications.common.tasks import Runner, Task
+from replications.common.running.tasks import Runner, Task
 from replications.piglet_temperature import leak_free, results
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.data import TARGETS
 from replications.piglet_temperature.grouped import held_out_with_sd
-from replications.piglet_temperature.labels import method_label, short_name
 from replications.piglet_temperature.leak_free import SELECTED, HeldOut
+from replications.piglet_temperature.report.labels import method_label, short_name
 from replications.piglet_temperature.settings import PigletSettings
 
 _Z95 = 1.959964

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from replications.common.contests import Contest, Metric
+from replications.benchmark.contests import Contest, Metric
 
 _SEARCH = (
     "candidates",

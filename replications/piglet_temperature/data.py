@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from replications.common import parsing
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.schema import Column, Schema, duplicate_problems, refuse
+from replications.common.tables import parsing
+from replications.common.tables.schema import Column, Schema, duplicate_problems, refuse
 
 INPUTS = ["hour", "heat", "air_temp", "globe_temp"]
 TARGETS = ["rectal_temp", "skin_temp", "hair_temp"]

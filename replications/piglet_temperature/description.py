@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from replications.piglet_temperature.labels import VARIABLES
+from replications.piglet_temperature.report.labels import VARIABLES
 
 OUTLIER_Z = 2.5
 

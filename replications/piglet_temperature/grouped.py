@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.run import Run
 from replications.common import intervals
-from replications.common.look_ahead import above_chance, held_out_answer
 from replications.common.methods import CHALLENGER, accepts, call, require, seeded
+from replications.common.running.tasks import Task
+from replications.common.safeguards.look_ahead import above_chance, held_out_answer
 from replications.common.seeds import derive_rng, derive_seed
-from replications.common.study import Run
-from replications.common.tasks import Task
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.data import INPUTS, TARGETS
 from replications.piglet_temperature.leak_free import groupings, near_training, outer_folds

@@ -14,14 +14,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from replications.common import intervals, over_seeds
-from replications.common.bounds import bounded
 from replications.common.folds import group_folds
 from replications.common.intervals import Estimate
-from replications.common.look_ahead import held_out_answer
 from replications.common.methods import SELECTED
-from replications.common.prediction import run_tasks
+from replications.common.running.tasks import Runner, Task
+from replications.common.safeguards.bounds import bounded
+from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_rng
-from replications.common.tasks import Runner, Task
 from replications.learners.validation import Problem
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.data import INPUTS, TARGETS
@@ -165,7 +164,7 @@ def _search_and_predict(
             for name, learner in (learners | BASELINES).items():
                 call = partial(fit_and_predict, learner, problems[target][number], X[held])
                 tasks[target, name, number] = Task(call, cost_of(learner))
-    return winners, run_tasks(runner, STAGES[1], tasks)
+    return winners, runner.run_method(STAGES[1], tasks)
 
 
 def fit_and_predict(learner: BaseEstimator, training: Problem, X: np.ndarray) -> np.ndarray:

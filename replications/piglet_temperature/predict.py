@@ -8,25 +8,27 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from replications.common import bounds, paired, prediction
+from replications.benchmark import prediction
+from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor
+from replications.benchmark.run import Run
+from replications.common import paired
 from replications.common.article import Table
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.folds import group_folds
 from replications.common.methods import CHALLENGER, SELECTED, refuse_taken, set_apart
-from replications.common.prediction import FLAG, Panel, Prediction
-from replications.common.schema import Schema
+from replications.common.report.words import some_of
+from replications.common.running.tasks import Task
+from replications.common.safeguards import bounds
 from replications.common.seeds import derive_rng
-from replications.common.study import Run
-from replications.common.tasks import Task
-from replications.common.words import some_of
-from replications.learners.h2o_server import require_java
+from replications.common.tables.schema import Schema
+from replications.learners.h2o.server import require_java
 from replications.learners.validation import Problem
 from replications.piglet_temperature import challenge, grouped, leak_free
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.check import testable_rows
 from replications.piglet_temperature.data import INPUTS, SCHEMAS, TARGETS
-from replications.piglet_temperature.labels import VARIABLES, method_label, short_name
+from replications.piglet_temperature.report.labels import VARIABLES, method_label, short_name
 from replications.piglet_temperature.search import check_methods, on_equal_terms, search
 from replications.piglet_temperature.settings import PigletSettings
 
@@ -170,7 +172,7 @@ def _searched(run: Run[PigletSettings], training: pd.DataFrame, X: np.ndarray) -
         chosen[target] = min(errors, key=errors.__getitem__)
         learner = winners[target, chosen[target]][0].learner
         tasks[target] = Task(partial(leak_free.fit_and_predict, learner, problem, X))
-    return _Fitted(fair, chosen, prediction.run_tasks(run.runner, "New rows", tasks))
+    return _Fitted(fair, chosen, run.runner.run_method("New rows", tasks))
 
 
 def _challenger(run: Run[PigletSettings], training: pd.DataFrame, X: np.ndarray) -> _Fitted:
@@ -184,7 +186,7 @@ def _challenger(run: Run[PigletSettings], training: pd.DataFrame, X: np.ndarray)
     tasks = {
         t: Task(partial(_apply_grouped, challenger, training, t, run.seed, X)) for t in TARGETS
     }
-    predicted = prediction.run_tasks(run.runner, "New rows", tasks)
+    predicted = run.runner.run_method("New rows", tasks)
     return _Fitted(held_out, dict.fromkeys(TARGETS, CHALLENGER), predicted)
 
 
@@ -220,3 +222,6 @@ def _panels(rows: pd.DataFrame) -> dict[str, list[Panel]]:
         ]
         for title, own in rows.groupby(np.asarray(pens), sort=False)
     }
+
+
+PREDICTOR = Predictor(INPUT, DEFAULTS, predict)

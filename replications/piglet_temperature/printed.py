@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from replications.common.published import printed_table, printed_value
-from replications.piglet_temperature.labels import COLUMN_OF, VARIABLES
+from replications.common.report.published import printed_table, printed_value
+from replications.piglet_temperature.report.labels import COLUMN_OF, VARIABLES
 
 STUDY = "piglet_temperature"
 ARGUMENT_OF = {"lambda": "penalty"}

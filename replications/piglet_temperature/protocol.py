@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, clone
 
 from replications.common.intervals import Estimate
 from replications.common.methods import seeded
+from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
-from replications.common.tasks import Runner, Task
 from replications.learners.settings import Regressor, mse
 from replications.learners.validation import Problem
 from replications.piglet_temperature import printed

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.scores import Score, score_table
 from replications.common.intervals import Estimate
 from replications.common.over_seeds import SEED_NUMBER
-from replications.common.scores import Score, score_table
 from replications.piglet_temperature.leak_free import HeldOut, side_by_side
 from replications.piglet_temperature.protocol import Evaluation, Fit, Key, errors_of
 

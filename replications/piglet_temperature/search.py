@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, clone
 
 from replications.common.errors import UserError
 from replications.common.methods import answer, call, require, seeded
+from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
-from replications.common.tasks import Runner, Task
 from replications.learners import settings as learners
 from replications.learners.validation import Problem, cross_validate
 from replications.piglet_temperature import printed

@@ -2,25 +2,32 @@
 
 from functools import partial
 
+from replications.benchmark.challenger_section import with_challenge
+from replications.benchmark.run import Run
+from replications.benchmark.study import Study
 from replications.common.article import Article, Section
-from replications.common.challenge import with_challenge
 from replications.common.methods import refuse_taken, set_apart
-from replications.common.study import Run, Study
-from replications.learners.h2o_server import require_java
-from replications.piglet_temperature import article, printed, results
+from replications.learners.h2o.server import require_java
+from replications.piglet_temperature import printed, results
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.challenge import challenge
-from replications.piglet_temperature.claims import claims
+from replications.piglet_temperature.check import assess
+from replications.piglet_temperature.comparison import CONTESTS
 from replications.piglet_temperature.data import SCHEMAS, complete_rows
 from replications.piglet_temperature.description import describe
-from replications.piglet_temperature.errata import errata, remarks
 from replications.piglet_temperature.grouped import doubts
-from replications.piglet_temperature.headline import headline
 from replications.piglet_temperature.leak_free import SELECTED, fair_test
+from replications.piglet_temperature.predict import PREDICTOR
 from replications.piglet_temperature.protocol import all_readings, evaluate
 from replications.piglet_temperature.public_data import GORCZYCA2018
+from replications.piglet_temperature.report import article
+from replications.piglet_temperature.report.claims import claims
+from replications.piglet_temperature.report.errata import errata, remarks
+from replications.piglet_temperature.report.headline import headline
 from replications.piglet_temperature.search import check_methods
 from replications.piglet_temperature.settings import PigletSettings
+from replications.piglet_temperature.simulation.calibration import CALIBRATION
+from replications.piglet_temperature.simulation.fidelity import FIDELITY
 from synthetic import piglet_temperature as generator
 
 
@@ -69,7 +76,13 @@ STUDY = Study(
         parameters=generator.from_moments(printed.summary(), printed.correlations()),
     ),
     generator_notes=generator.NOTES,
-    replicate=replicate,
+    check=assess,
+    compute=replicate,
+    report=lambda _, article: article,
+    contests=CONTESTS,
+    predictor=PREDICTOR,
+    fidelity=FIDELITY,
+    calibration=CALIBRATION,
     exhibits=(
         *("figure1", "figure2", "table1", "figure3", "table2", "figure4", "table3", "figure5"),
         *("figure6", "figure7", "figure8", "figure9", "figure10"),

@@ -7,15 +7,15 @@ import pandas as pd
 
 from replications.common.article import Section
 from replications.common.errors import UserError
-from replications.common.fingerprint import library_versions
-from replications.common.tasks import Failure
-from replications.suite import folders, pages
+from replications.common.running.fingerprint import library_versions
+from replications.common.running.tasks import Failure
 from replications.suite.catalogue import load_study
 from replications.suite.config import compose, options
-from replications.suite.documents import Document, write_document
-from replications.suite.run_files import write_csv
+from replications.suite.output import folders, pages
+from replications.suite.output.documents import Document, write_document
+from replications.suite.output.run_files import write_csv
 from replications.suite.synthesis.calibration_page import Calibrated, overview, study_section
-from replications.suite.synthesis.trials import load_calibration, run_trials
+from replications.suite.synthesis.trials import run_trials
 from replications.suite.workers import start_runner
 
 MANIFEST = "calibration.json"
@@ -39,7 +39,7 @@ def calibrate(*overrides: str, show_progress: bool = False) -> tuple[Path, list[
     with start_runner(config.parallel, show_progress) as runner:
         studies = []
         for name in names:
-            calibration = load_calibration(name)
+            calibration = load_study(name).calibration
             trials = run_trials(name, calibration, repeats, config.seed, runner)
             studies.append(Calibrated(name, load_study(name).title, calibration, trials))
         sections = [overview(studies), *(study_section(s) for s in studies if len(s.trials))]

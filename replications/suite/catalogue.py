@@ -10,9 +10,10 @@ from typing import Any
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
+from replications.benchmark.run import Settings
+from replications.benchmark.study import Study
 from replications.common.data import PublicData
 from replications.common.errors import UserError
-from replications.common.study import Settings, Study
 from replications.suite.config import Config, checking, compose, options, unknown
 from replications.suite.downloads import data_folder, is_fetched
 

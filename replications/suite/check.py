@@ -1,8 +1,4 @@
-"""Shows what is read from a user's files, and whether a study can be run on it.
-
-A study's module `check` defines `assess(data, settings)`. It returns notes on what would be used
-and left out, and raises `UserError` where the data are not enough for its protocols.
-"""
+"""Shows what is read from a user's files, and whether a study can be run on it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,15 +6,17 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from replications.common import parsing, reading
+from replications.common import reading
 from replications.common.data import Tables
 from replications.common.errors import UserError
-from replications.common.schema import Schema
-from replications.suite import folders, sources
+from replications.common.tables import parsing
+from replications.common.tables.schema import Schema
+from replications.suite import sources
 from replications.suite.catalogue import build_settings, load_study
 from replications.suite.config import compose
-from replications.suite.provenance import provenance
-from replications.suite.run_files import write_csv
+from replications.suite.output import folders
+from replications.suite.output.provenance import provenance
+from replications.suite.output.run_files import write_csv
 
 MANIFEST = "check.json"
 _MOST_UNITS_SHOWN = 30
@@ -50,8 +48,7 @@ def check(*overrides: str) -> Outcome:
 
     data = sources.as_data(found, config.data.path)
     try:
-        hook = sources.study_module(study, "check")
-        lines += ["", *(hook.assess(data, settings) if hook else [])]
+        lines += ["", *study.check(data, settings)]
         lines += ["", f"Enough for the protocols of {study.name} under profile={config.profile}."]
     except UserError as error:
         lines += ["", f"Not enough for the protocols of {study.name}."]

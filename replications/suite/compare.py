@@ -5,10 +5,10 @@ import shlex
 from pathlib import Path
 
 from replications.common.errors import UserError
-from replications.suite import folders
 from replications.suite.comparison.page import Comparison, FailedJob, write_comparison
 from replications.suite.comparison.runs import find_runs, read_runs
 from replications.suite.config import Parallel
+from replications.suite.output import folders
 from replications.suite.workers import start_runner
 
 MANIFEST = "comparison.json"

@@ -15,9 +15,9 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from replications.common.cells import DateOrder
+from replications.benchmark.run import Engine
 from replications.common.errors import UserError
-from replications.common.study import Engine
+from replications.common.tables.cells import DateOrder
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries conf/ inside the package; a checkout has it alongside.

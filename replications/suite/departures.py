@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from replications.common.study import Study
+from replications.benchmark.study import Study
 from replications.suite.config import Config, compose
 
 _LONGEST_NAME = 60

@@ -23,9 +23,9 @@ from hydra.types import HydraContext
 from joblib.externals.loky import get_reusable_executor
 from omegaconf import DictConfig
 
-from replications.common.cache import cache_folder
 from replications.common.errors import UserError
-from replications.common.tasks import TaskError, become_worker, start_pool
+from replications.common.running.cache import cache_folder
+from replications.common.running.tasks import TaskError, become_worker, start_pool
 from replications.suite.config import unknown
 from replications.suite.run import MANIFEST, run
 

@@ -7,25 +7,28 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from replications.common import clocks, identifiers, reading
+from replications.benchmark.prediction import FLAG, Prediction
+from replications.benchmark.run import Run
+from replications.benchmark.study import Study
+from replications.common import reading
 from replications.common.article import Item, Section, Table
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import SELECTED
-from replications.common.prediction import FLAG, Prediction
-from replications.common.schema import Schema, refuse
-from replications.common.study import Run, Study
-from replications.common.tasks import Failure
-from replications.common.words import some_of
-from replications.suite import folders, sources
+from replications.common.reading import clocks, identifiers
+from replications.common.report.words import some_of
+from replications.common.running.tasks import Failure
+from replications.common.tables.schema import Schema, refuse
+from replications.suite import sources
 from replications.suite.catalogue import build_methods, build_settings, load_study
 from replications.suite.config import Config, compose
 from replications.suite.departures import departures
-from replications.suite.documents import Document, write_document
 from replications.suite.downloads import checksum
-from replications.suite.prediction_plots import plots
-from replications.suite.provenance import provenance
-from replications.suite.run_files import write_csv
+from replications.suite.output import folders
+from replications.suite.output.documents import Document, write_document
+from replications.suite.output.prediction_plots import plots
+from replications.suite.output.provenance import provenance
+from replications.suite.output.run_files import write_csv
 from replications.suite.workers import start_runner
 
 MANIFEST = "predict.json"
@@ -46,17 +49,15 @@ def predict(*overrides: str, show_progress: bool = False) -> Outcome:
     file = _checked_words(config)
     folder = file.with_name(f"{file.stem}_page")
     study = load_study(config.study_name)
-    if not (hook := sources.study_module(study, "predict")):
-        raise UserError(f"{study.name} has no module predict.")
     settings = build_settings(study, config)
-    name, methods = _chosen(config, hook.DEFAULTS)
+    name, methods = _chosen(config, study.predictor.defaults)
     with folders.locked(file):
         _check_replaceable(file, folder)
-    training, new = _load(study, config, hook.INPUT, folder)
+    training, new = _load(study, config, study.predictor.input, folder)
 
     with start_runner(config.parallel, show_progress) as runner:
         run = Run(training, settings, methods, config.engine, config.seed, runner)
-        found: Prediction = hook.predict(run, new, name)
+        found = study.predictor.predict(run, new, name)
         synthetic = [_SYNTHETIC] * (training.origin == "synthetic")
         lost = [f"No prediction for {some_of(new.lost)}: nothing could be read."] * bool(new.lost)
         opening = " ".join([*lost, *found.first, *synthetic])

@@ -6,18 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from replications.benchmark.run import Run
 from replications.common.article import Article
 from replications.common.errors import UserError
-from replications.common.look_ahead import without_look_ahead
-from replications.common.study import Run
-from replications.common.tasks import Failure
-from replications.suite import folders, pages
+from replications.common.running.tasks import Failure
 from replications.suite.catalogue import build_methods, build_settings, load_study
 from replications.suite.config import compose
 from replications.suite.departures import default_folder, departures
-from replications.suite.drawing import draw_figures
-from replications.suite.provenance import provenance
-from replications.suite.run_files import write_items, write_results
+from replications.suite.output import folders, pages
+from replications.suite.output.drawing import draw_figures
+from replications.suite.output.provenance import provenance
+from replications.suite.output.run_files import write_items, write_results
 from replications.suite.sources import load_data
 from replications.suite.synthesis.section import fidelity_section
 from replications.suite.workers import start_runner
@@ -49,7 +48,7 @@ def run(*overrides: str, show_progress: bool = False, draft: Path | None = None)
 
     with start_runner(config.parallel, show_progress) as runner:
         given = Run(data, settings, methods, config.engine, config.seed, runner)
-        article = without_look_ahead(study.replicate, given)
+        article = study.replicate(given)
         fidelity = fidelity_section(study, config, data, runner)
         article = replace(article, further=[*article.further, fidelity])
         drawings = draw_figures(article.items, data.label, runner)

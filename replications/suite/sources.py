@@ -4,24 +4,21 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 
 import pandas as pd
 
+from replications.benchmark.study import Study
 from replications.common import reading
-from replications.common.clocks import zone_named
-from replications.common.columns import Options
 from replications.common.data import Data, Origin, Tables
 from replications.common.errors import UserError
 from replications.common.reading import Reading
-from replications.common.schema import Schema, refuse, table_problems
-from replications.common.study import Study
-from replications.suite import folders
+from replications.common.reading.clocks import zone_named
+from replications.common.reading.columns import Options
+from replications.common.tables.schema import Schema, refuse, table_problems
 from replications.suite.config import Config, checking, unknown
 from replications.suite.downloads import checksum, verified_folder
+from replications.suite.output import folders
 
 
 def load_data(study: Study, config: Config) -> Data:
@@ -56,9 +53,8 @@ def read_files(
 ) -> Reading:
     """What can be read under `data.path` or `input`, whichever `key` names."""
     path = Path(config.flat()[key]).expanduser()
-    hook = study_module(study, "exports")
     options = replace(file_options(study, config), forgiving=key == "input")
-    found = reading.read(path, schemas, options, getattr(hook, "EXPORTS", ()), key, clock)
+    found = reading.read(path, schemas, options, study.exports, key, clock)
     if config.out:
         folders.check_apart(Path(config.out).expanduser(), found.paths)
     return found
@@ -67,7 +63,7 @@ def read_files(
 def file_options(study: Study, config: Config) -> Options:
     keys = config.data
     known = {name for schema in study.schemas for name in schema.names}
-    for export in getattr(study_module(study, "exports"), "EXPORTS", ()):
+    for export in study.exports:
         known |= set(export.columns)
     for name in keys.columns.keys() - known:
         raise unknown("column in data.columns", name, known)
@@ -104,12 +100,6 @@ def as_data(found: Reading, path: str) -> Data:
 def with_offsets(table: pd.DataFrame, moments: Sequence[str], clock: tzinfo | None) -> pd.DataFrame:
     """For writing: times that state their UTC offset, where it is known."""
     return table.assign(**{c: table[c].dt.tz_localize(clock) for c in moments if c in table})
-
-
-def study_module(study: Study, name: str) -> ModuleType | None:
-    """A study's part of a feature, which is imported only when that feature is used."""
-    module = f"replications.{study.name}.{name}"
-    return import_module(module) if find_spec(module) else None
 
 
 def _public(study: Study, name: str) -> Data:

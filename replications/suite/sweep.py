@@ -11,12 +11,12 @@ from typing import Any
 import joblib
 
 from replications.common.errors import UserError
-from replications.suite import folders
 from replications.suite.compare import SWEEP_MANIFEST
 from replications.suite.comparison.page import Comparison, FailedJob, write_comparison
 from replications.suite.comparison.runs import read_runs
 from replications.suite.config import Config, Parallel, compose
 from replications.suite.launchers import Fault, Job, Launcher
+from replications.suite.output import folders
 from replications.suite.sweep_words import Plan, plan
 from replications.suite.workers import start_runner
 

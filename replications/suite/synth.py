@@ -10,17 +10,17 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv
 
+from replications.benchmark.simulation import Fidelity, Twin
+from replications.benchmark.study import Study
 from replications.common.article import Item, Section
 from replications.common.data import Data, Tables
 from replications.common.errors import UserError
-from replications.common.study import Study
-from replications.common.synthesis import Fidelity, Twin
-from replications.common.tasks import Runner
-from replications.suite import folders
+from replications.common.running.tasks import Runner
 from replications.suite.catalogue import load_study
 from replications.suite.config import Config, checking, compose
-from replications.suite.documents import Document, write_document
 from replications.suite.downloads import is_fetched
+from replications.suite.output import folders
+from replications.suite.output.documents import Document, write_document
 from replications.suite.sources import load_data
 from replications.suite.synthesis import fidelity_items
 from replications.suite.synthesis.assessment import (
@@ -28,7 +28,6 @@ from replications.suite.synthesis.assessment import (
     as_data,
     check_published,
     compare,
-    load_fidelity,
 )
 from replications.suite.synthesis.data_card import data_card
 
@@ -52,7 +51,9 @@ def synth(*overrides: str) -> Path:
         raise UserError("Name the folder to write: out=DIR")
     folder = Path(config.out).expanduser()
     folders.check_replaceable(folder, MANIFEST)
-    study, fidelity = load_study(config.study_name), load_fidelity(config.study_name)
+    study = load_study(config.study_name)
+    fidelity = study.fidelity
+    assert fidelity
     real = _real_data(study, config)
     recipe = _recipe(study, fidelity, config, real if config.like else None, overrides)
 

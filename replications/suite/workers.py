@@ -2,9 +2,9 @@
 
 import joblib
 
-from replications.common.cache import Cache, cache_folder
-from replications.common.cluster import Cluster
-from replications.common.tasks import Runner
+from replications.common.running.cache import Cache, cache_folder
+from replications.common.running.cluster import Cluster
+from replications.common.running.tasks import Runner
 from replications.suite.config import Parallel
 
 

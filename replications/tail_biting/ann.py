@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replications.benchmark.run import Engine
 from replications.common.seeds import derive_seed
-from replications.common.study import Engine
 from replications.learners.classifiers import Activation, Architecture, Problem, probabilities
 from replications.tail_biting import roc
 from replications.tail_biting.predictors import NAMES

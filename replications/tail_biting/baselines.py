@@ -16,10 +16,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from replications.common.look_ahead import held_out_probabilities
 from replications.common.methods import SELECTED, call, refuse_taken, require, seeded
+from replications.common.running.tasks import Runner, Task
+from replications.common.safeguards.look_ahead import held_out_probabilities
 from replications.common.seeds import derive_rng, derive_seed
-from replications.common.tasks import Runner, Task
 from replications.tail_biting import ensemble, fixed, windows
 from replications.tail_biting.herd import SOURCES
 from replications.tail_biting.predictors import NAMES

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.challenger_section import STAGE, Challenge, Matchup
+from replications.benchmark.run import Run
+from replications.benchmark.scores import score_table
 from replications.common import over_seeds, paired
-from replications.common.challenge import STAGE, Challenge, Matchup
 from replications.common.methods import CHALLENGER, SELECTED
 from replications.common.over_seeds import OverSeeds
-from replications.common.scores import score_table
-from replications.common.study import Run
-from replications.tail_biting import fair_report, leak_free, results
+from replications.tail_biting import leak_free, results
 from replications.tail_biting.ensemble import FIXED
-from replications.tail_biting.labels import is_combination, method_label
 from replications.tail_biting.leak_free import FairTest, Judged
+from replications.tail_biting.report import fair_report
+from replications.tail_biting.report.labels import is_combination, method_label
 from replications.tail_biting.settings import TailBitingSettings
 from replications.tail_biting.trial import Trial
 

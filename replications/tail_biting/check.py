@@ -1,7 +1,7 @@
 """Whether a user's data are enough for both protocols."""
 
 from replications.common.data import Data
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.tail_biting.data import assemble
 from replications.tail_biting.settings import TailBitingSettings
 from replications.tail_biting.trial import at_own_level, prepare

@@ -1,6 +1,6 @@
 """How this study's runs are ranked in a comparison."""
 
-from replications.common.contests import AUC, Contest
+from replications.benchmark.contests import AUC, Contest
 from replications.tail_biting.controls import ALARM_TYPES
 
 _SEARCH = (

@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from replications.common.report.words import some_of
 from replications.common.seeds import derive_rng
-from replications.common.words import some_of
 from replications.tail_biting.herd import WARNING_DAYS, Herd
 
 ALARM_TYPES = {"untimed": (3, 2, 1), "before": (3, 2), "on": (1,)}

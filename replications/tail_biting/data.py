@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from replications.common import health, parsing
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.schema import Column, Schema, cell_problem
-from replications.common.words import some_of
+from replications.common.report.words import some_of
+from replications.common.safeguards import health
+from replications.common.tables import parsing
+from replications.common.tables.schema import Column, Schema, cell_problem
 from replications.tail_biting.herd import KINDS, SOURCES, SQUARE_ROOTED, Herd
 
 MAX_DAYS = 366

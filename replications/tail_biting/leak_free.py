@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from replications.common import alarm_measures, intervals, over_seeds, probability
+from replications.benchmark.events import alarm_measures, probability
+from replications.common import intervals, over_seeds
 from replications.common.intervals import Estimate
 from replications.common.methods import SELECTED
+from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
-from replications.common.tasks import Runner, Task
 from replications.tail_biting import ann, baselines, ensemble, fixed, roc, windows
 from replications.tail_biting.baselines import RANDOM
 from replications.tail_biting.controls import ALARM_TYPES, Cases

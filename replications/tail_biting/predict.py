@@ -8,30 +8,25 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from replications.common import alarm_measures, health, prediction, probability
+from replications.benchmark import prediction
+from replications.benchmark.events import alarm_measures, probability
+from replications.benchmark.prediction import FLAG, Prediction, Predictor, alarm_panel
+from replications.benchmark.run import Run
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, SELECTED
-from replications.common.prediction import FLAG, Prediction, alarm_panel
+from replications.common.running.tasks import Task
+from replications.common.safeguards import health
 from replications.common.seeds import derive_seed
-from replications.common.study import Run
-from replications.common.tasks import Task
 from replications.learners.classifiers import probabilities
-from replications.learners.h2o_server import require_java
-from replications.tail_biting import (
-    ann,
-    baselines,
-    ensemble,
-    fair_report,
-    fixed,
-    leak_free,
-    windows,
-)
+from replications.learners.h2o.server import require_java
+from replications.tail_biting import ann, baselines, ensemble, fixed, leak_free, windows
 from replications.tail_biting.data import SCHEMAS, assemble, new_pens
 from replications.tail_biting.ensemble import FIXED
 from replications.tail_biting.herd import SOURCES, WARNING_DAYS, Herd
-from replications.tail_biting.labels import method_label
 from replications.tail_biting.predictors import daily_predictors
+from replications.tail_biting.report import fair_report
+from replications.tail_biting.report.labels import method_label
 from replications.tail_biting.settings import TailBitingSettings
 from replications.tail_biting.trial import OWN_DAYS, Trial, at_own_level, prepare
 
@@ -191,7 +186,7 @@ def _selected(run: Run[TailBitingSettings], trial: Trial, given: Herd) -> _Score
         name: Task(partial(_apply, fair.networks[name], new.sources[name].predictors, search))
         for name in sources
     }
-    daily = prediction.run_tasks(run.runner, "New pens", tasks)
+    daily = run.runner.run_method("New pens", tasks)
     daily[FIXED] = fixed.fit(trial.herd, ~trial.herd.test).daily(given)
     members = {name: fair.members[name]._replace(probability=new) for name, new in daily.items()}
     scores = ensemble.posterior(members, fair.combination)
@@ -238,7 +233,7 @@ def _rival(run: Run[TailBitingSettings], trial: Trial, given: Herd, name: str) -
         baselines.held_out, method, rows, labels, one_fold, is_new, derive_seed(run.seed, name)
     )
     scores = np.full(wanted.shape, np.nan)
-    scores[wanted] = prediction.run_tasks(run.runner, "New pens", {name: Task(call)})[name][is_new]
+    scores[wanted] = run.runner.run_method("New pens", {name: Task(call)})[name][is_new]
     return _Scores(label, list(trial.sources), daily, scores)
 
 
@@ -246,3 +241,6 @@ def _outside(given: Herd, herd: Herd, sources: Sequence[str]) -> np.ndarray:
     hours = [prediction.outside(given.readings[s], herd.readings[s][~herd.test]) for s in sources]
     by_day = np.any(hours, axis=0).reshape(len(given.names), -1, 24).any(axis=2)
     return by_day | (np.arange(by_day.shape[1]) >= herd.days[~herd.test].max())
+
+
+PREDICTOR = Predictor(INPUT, DEFAULTS, predict)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replications.common.tasks import Runner, Task
+from replications.common.running.tasks import Runner, Task
 from replications.tail_biting import dlm
 from replications.tail_biting.herd import SOURCES, Herd
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from replications.common.folds import group_folds
 from replications.common.intervals import Estimate
+from replications.common.running.tasks import Runner
 from replications.common.seeds import derive_rng
-from replications.common.tasks import Runner
 from replications.tail_biting import ann, ensemble, fixed, roc, windows
 from replications.tail_biting.controls import ALARM_TYPES, Cases
 from replications.tail_biting.ensemble import FIXED, Member

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.scores import Score, score_table
 from replications.common.intervals import Estimate
 from replications.common.over_seeds import SEED_NUMBER
-from replications.common.scores import Score, score_table
 from replications.tail_biting import roc
 from replications.tail_biting.ensemble import FIXED
 from replications.tail_biting.herd import Herd

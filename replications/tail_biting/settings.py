@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from replications.common.study import Engine, Settings
+from replications.benchmark.run import Engine, Settings
 from replications.learners.classifiers import Activation
 from replications.tail_biting import ann
 

@@ -1,21 +1,28 @@
 """The tail-biting study, as the suite sees it."""
 
+from replications.benchmark.challenger_section import with_challenge
+from replications.benchmark.run import Run
+from replications.benchmark.study import Study
 from replications.common import over_seeds
 from replications.common.article import Article, Section
-from replications.common.challenge import with_challenge
 from replications.common.methods import set_apart
-from replications.common.study import Run, Study
-from replications.learners.h2o_server import require_java
-from replications.tail_biting import article, baselines, fair_report, leak_free, results
+from replications.learners.h2o.server import require_java
+from replications.tail_biting import baselines, leak_free, results
 from replications.tail_biting.challenge import challenge
-from replications.tail_biting.claims import claims
+from replications.tail_biting.check import assess
+from replications.tail_biting.comparison import CONTESTS
 from replications.tail_biting.data import SCHEMAS, assemble
 from replications.tail_biting.ensemble import day_level_combinations
-from replications.tail_biting.errata import errata, remarks
-from replications.tail_biting.headline import headline
-from replications.tail_biting.labels import method_label
+from replications.tail_biting.predict import PREDICTOR
 from replications.tail_biting.protocol import evaluate
+from replications.tail_biting.report import article, fair_report
+from replications.tail_biting.report.claims import claims
+from replications.tail_biting.report.errata import errata, remarks
+from replications.tail_biting.report.headline import headline
+from replications.tail_biting.report.labels import method_label
 from replications.tail_biting.settings import TailBitingSettings
+from replications.tail_biting.simulation.calibration import CALIBRATION
+from replications.tail_biting.simulation.fidelity import FIDELITY
 from replications.tail_biting.trial import at_own_level, prepare, rematched
 from synthetic import tail_biting as generator
 
@@ -85,7 +92,13 @@ STUDY = Study(
     settings=TailBitingSettings,
     generate=generator.generate,
     generator_notes=generator.NOTES,
-    replicate=replicate,
+    check=assess,
+    compute=replicate,
+    report=lambda _, article: article,
+    contests=CONTESTS,
+    predictor=PREDICTOR,
+    fidelity=FIDELITY,
+    calibration=CALIBRATION,
     exhibits=(
         *("figure1", "figure2", "table1", "table2", "figure3", "table3", "table4", "figure4"),
         *(f"table_s{number}" for number in range(1, 8)),

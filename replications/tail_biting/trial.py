@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from replications.common.errors import UserError
-from replications.common.level import against_earlier_days
+from replications.common.running.tasks import Runner, Task
+from replications.common.safeguards.level import against_earlier_days
 from replications.common.seeds import derive_seed
-from replications.common.tasks import Runner, Task
 from replications.tail_biting import ann, controls
 from replications.tail_biting.controls import ALARM_TYPES, Cases, Matching
 from replications.tail_biting.herd import SOURCES, Herd

@@ -6,14 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from replications.calving import fair_report, leak_free
+from replications.calving import leak_free
 from replications.calving.alarms import LevelFilter, PoissonFilter, TrailingSum
 from replications.calving.challenger import OwnBaseline
 from replications.calving.data import align
 from replications.calving.records import Records, labelled_windows
+from replications.calving.report import fair_report
 from replications.calving.study import STUDY
 from replications.common.data import Data
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.suite.run import run
 
 METHODS = {"hmm": LevelFilter(), "poisson_hmm": PoissonFilter(), "trailing_sum": TrailingSum()}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
+from replications.benchmark.run import Run
 from replications.common import intervals
 from replications.common.data import Data
-from replications.common.study import Run
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.herd_productivity.challenge import challenge
 from replications.herd_productivity.challenger import JointRegression
 from replications.herd_productivity.data import by_trait

@@ -5,7 +5,7 @@ from scipy import stats
 
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.herd_productivity.data import by_trait
 from replications.herd_productivity.forecasters import (
     FittedNetwork,
@@ -17,8 +17,8 @@ from replications.herd_productivity.forecasters import (
 from replications.herd_productivity.leak_free import cross_validate, fair_test, score
 from replications.herd_productivity.protocol import select_model
 from replications.herd_productivity.records import mixed_model
-from replications.herd_productivity.simulation import simulate
-from replications.herd_productivity.tables import next_quarter
+from replications.herd_productivity.report.tables import next_quarter
+from replications.herd_productivity.simulation.recovery import simulate
 from synthetic.herd_productivity import generate
 
 

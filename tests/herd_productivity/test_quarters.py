@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from replications.common.parsing import Dialect, Unreadable
+from replications.common.tables.parsing import Dialect, Unreadable
 from replications.herd_productivity import quarters
 
 SPELLINGS = [

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from replications.common.errors import UserError
-from replications.learners import fast, h2o_server, original
+from replications.learners import fast, original
+from replications.learners.h2o import server as h2o_server
 from replications.learners.validation import Problem
 
 

@@ -7,7 +7,7 @@ from scipy import special
 
 from replications.learners import classifiers, networks
 from replications.learners.classifiers import Architecture, Problem, probabilities
-from replications.learners.h2o_workspace import workspace
+from replications.learners.h2o.workspace import workspace
 from replications.learners.scaling import Scale
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from replications.learners.fast_gp import FUNCTIONS, GP, Breeder, execute
+from replications.learners.genetic import FUNCTIONS, GP, Breeder, execute
 
 SHARES = {"crossover": 0.7, "subtree_mutation": 0.1, "hoist_mutation": 0.05, "point_mutation": 0.1}
 X = np.random.default_rng(0).normal(size=(60, 8))

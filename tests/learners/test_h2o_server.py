@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from replications.common.errors import UserError
-from replications.learners import h2o_server, original
-from replications.learners.h2o_server import H2OError, require_java
-from replications.learners.h2o_workspace import workspace
+from replications.learners import original
+from replications.learners.h2o import server as h2o_server
+from replications.learners.h2o.server import H2OError, require_java
+from replications.learners.h2o.workspace import workspace
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX scripts and signals")
 
@@ -128,7 +129,7 @@ def is_alive(process):
 @pytest.mark.parametrize("with_children", [False, True])
 def test_the_server_ends_when_its_owner_is_killed(java, with_children):
     script = (
-        "from replications.learners.h2o_server import server;"
+        "from replications.learners.h2o.server import server;"
         "print(server().process.pid, server().folder, flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -4,7 +4,9 @@ import numba
 import numpy as np
 import pytest
 
-from replications.learners import fast_lstm, lstm, lstm_passes
+from replications.learners.lstm import on_keras as lstm
+from replications.learners.lstm import on_numba as fast_lstm
+from replications.learners.lstm import passes as lstm_passes
 
 ENGINES = [lstm.LSTM, fast_lstm.LSTM]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from replications.learners import fast, networks, original
-from replications.learners.h2o_workspace import workspace
+from replications.learners.h2o.workspace import workspace
 from replications.learners.networks import Design, Network
 from replications.learners.scaling import Scale
 

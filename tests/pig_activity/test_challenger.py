@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from replications.common.data import Data
-from replications.common.look_ahead import LookAheadError
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
+from replications.common.safeguards.look_ahead import LookAheadError
 from replications.pig_activity import challenge, pooled
 from replications.pig_activity.challenger import HerdModel
 from replications.pig_activity.data import Herd, prepare

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from replications.common import reading
-from replications.common.columns import Options, Tally, read_columns
-from replications.common.headers import find_header
-from replications.common.parsing import moment
-from replications.common.schema import Column, Schema
-from replications.common.sheets import open_sheets
+from replications.common.reading.columns import Options, Tally, read_columns
+from replications.common.reading.headers import find_header
+from replications.common.reading.sheets import open_sheets
+from replications.common.tables.parsing import moment
+from replications.common.tables.schema import Column, Schema
 from replications.pig_activity.data import SCHEMAS
 from replications.pig_activity.exports import EXPORTS
 

@@ -9,13 +9,13 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from replications.common.seeds import derive_seed
 from replications.pig_activity import methods, metrics
-from replications.pig_activity.claims import as_printed
 from replications.pig_activity.ensemble import fit_meta_learner
-from replications.pig_activity.errata import printed
 from replications.pig_activity.fits import fit_and_forecast
-from replications.pig_activity.labels import PAPER_METHODS
 from replications.pig_activity.methods import LSTM
 from replications.pig_activity.protocol import chronological
+from replications.pig_activity.report.claims import as_printed
+from replications.pig_activity.report.errata import printed
+from replications.pig_activity.report.labels import PAPER_METHODS
 from replications.suite.catalogue import build_methods
 from replications.suite.config import compose
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.pig_activity import evaluation as evaluation_module
 from replications.pig_activity.baselines import Baselines
 from replications.pig_activity.ensemble import Stack

@@ -4,9 +4,9 @@ import pytest
 from scipy import optimize, stats
 from sklearn.linear_model import LinearRegression
 
+from replications.benchmark.run import Run
 from replications.common.data import Data
-from replications.common.study import Run
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.piglet_temperature import grouped
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.challenger import AdditiveMixedModel, _posterior

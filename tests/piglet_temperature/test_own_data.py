@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from replications.common.errors import UserError
-from replications.learners.h2o_server import require_java
+from replications.learners.h2o.server import require_java
 from replications.piglet_temperature.data import complete_rows
 from replications.piglet_temperature.protocol import all_readings, mean_data_set, modulo_folds
 from replications.piglet_temperature.study import STUDY

@@ -9,14 +9,15 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 
+from replications.benchmark.run import Run
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.study import Run
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.learners.fast import GLM
-from replications.piglet_temperature import errata, grouped, leak_free, protocol, results
+from replications.piglet_temperature import grouped, leak_free, protocol, results
 from replications.piglet_temperature.baselines import StratumMean
 from replications.piglet_temperature.data import INPUTS, complete_rows
+from replications.piglet_temperature.report import errata
 from replications.piglet_temperature.robustness import Probe, respond
 from replications.piglet_temperature.settings import PigletSettings
 from replications.piglet_temperature.study import STUDY

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from replications.common.errors import UserError
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.learners import fast, original
 from replications.learners.validation import Problem
 from replications.piglet_temperature import printed, search

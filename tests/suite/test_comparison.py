@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from replications.benchmark.scores import Score, score_table
 from replications.common import intervals
 from replications.common.intervals import Estimate
-from replications.common.scores import Score, score_table
-from replications.suite import folders
 from replications.suite.cli import main
 from replications.suite.compare import compare
 from replications.suite.comparison.boards import boards, contests_of
@@ -20,8 +19,9 @@ from replications.suite.comparison.pairing import pair
 from replications.suite.comparison.ranking import rank
 from replications.suite.comparison.runs import find_runs, read_runs
 from replications.suite.config import compose, options
+from replications.suite.output import folders
+from replications.suite.output.run_files import write_csv
 from replications.suite.run import run
-from replications.suite.run_files import write_csv
 
 CONFIG = compose(["study=piglet_temperature", "profile=smoke"]).model_dump()
 NOISE = {"rf": 0.3, "glm": 0.6, "mean": 1.0}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from replications.common import locating, sheets
+from replications.common.reading import locating, sheets
 from replications.suite.catalogue import load_study
 from replications.suite.cli import main
 from replications.suite.config import compose

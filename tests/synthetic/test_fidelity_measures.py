@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from replications.benchmark.simulation import Measure
 from replications.common.intervals import Estimate
-from replications.common.synthesis import Measure
 from replications.suite.synthesis import trials
 from synthetic.fidelity import records, series
 from synthetic.fidelity.statistics import Published, against_published, jackknife, over_units

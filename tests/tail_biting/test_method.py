@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from replications.learners.classifiers import Activation
-from replications.tail_biting import ann, controls, ensemble, fixed, printed, protocol, roc, windows
-from replications.tail_biting.arithmetic import arithmetic
-from replications.tail_biting.chance import Detections
+from replications.tail_biting import ann, controls, ensemble, fixed, protocol, roc, windows
 from replications.tail_biting.ensemble import Member
 from replications.tail_biting.herd import SOURCES
+from replications.tail_biting.report import printed
+from replications.tail_biting.report.arithmetic import arithmetic
+from replications.tail_biting.report.chance import Detections
 
 scores = st.lists(st.integers(0, 200), min_size=1, max_size=30).map(lambda x: np.array(x) / 200)
 

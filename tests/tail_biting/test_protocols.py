@@ -8,10 +8,10 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVR
 
+from replications.benchmark.run import Run
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.study import Run
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.learners.classifiers import Architecture
 from replications.suite.catalogue import build_methods
 from replications.suite.config import compose

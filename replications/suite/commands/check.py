@@ -1,4 +1,4 @@
-from replications.common.schema import refuse
+from replications.common.tables.schema import refuse
 from replications.suite.check import check
 
 

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
 
-from replications.common.contests import Contest
+from replications.benchmark.contests import Contest
 from replications.common.intervals import Estimate
+from replications.suite.catalogue import load_study
 from replications.suite.comparison.runs import RunFolder
 from replications.suite.config import options
 
@@ -79,8 +78,7 @@ class Board(NamedTuple):
 
 def contests_of(study: str) -> Sequence[Contest]:
     # The name comes from a file, so only a study of ours is imported.
-    module = f"replications.{study}.comparison"
-    return import_module(module).CONTESTS if study in options("study") and find_spec(module) else ()
+    return load_study(study).contests if study in options("study") else ()
 
 
 def boards(runs: Sequence[RunFolder]) -> list[Board]:

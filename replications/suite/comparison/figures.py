@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from replications.common.intervals import Estimate
-from replications.common.plotting import COLOURS, GREY, MARKERS, panels
+from replications.common.report.plotting import COLOURS, GREY, MARKERS, panels
 
 _LONGEST_LABEL = 44
 _SPREAD = 1.07

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from replications.common.article import Item, Section, Table
-from replications.common.tasks import Runner
+from replications.common.running.tasks import Runner
 from replications.suite.comparison import sections
 from replications.suite.comparison.boards import NOT_SET, boards
 from replications.suite.comparison.ranking import Ranking, rank
 from replications.suite.comparison.runs import RunFolder
-from replications.suite.documents import Document, write_document
-from replications.suite.run_files import write_csv
+from replications.suite.output.documents import Document, write_document
+from replications.suite.output.run_files import write_csv
 
 _BOARD = ["ranking", "study", "data", "protocol", "task", "metric"]
 _RANKED = ["rank", "label", "method", "value", "low", "high", "n", "reported", "seeds", "sd"]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.contests import Contest
 from replications.common import intervals, paired
-from replications.common.contests import Contest
 from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.over_seeds import OverSeeds
 from replications.common.paired import holm

@@ -11,10 +11,10 @@ from typing import Any
 
 import pandas as pd
 
+from replications.benchmark.scores import SCORE_COLUMNS, SCORE_KEY
 from replications.common.errors import UserError
-from replications.common.scores import SCORE_COLUMNS, SCORE_KEY
 from replications.suite.downloads import checksum
-from replications.suite.folders import FORMAT_VERSION, read_manifest
+from replications.suite.output.folders import FORMAT_VERSION, read_manifest
 
 _RUN_MANIFEST = "run.json"
 _WITHOUT_EFFECT = ("out", "parallel.", "like", "calibration.")

@@ -1,16 +1,15 @@
 """Measures generated data against published statistics, and against real data."""
 
-from importlib import import_module
 from itertools import combinations
 from typing import NamedTuple
 
 import pandas as pd
 
+from replications.benchmark.simulation import Fidelity
 from replications.common import intervals
 from replications.common.data import Data, Tables
 from replications.common.errors import UserError
 from replications.common.intervals import Estimate
-from replications.common.synthesis import Fidelity
 from synthetic.fidelity import records, series
 from synthetic.fidelity.statistics import Agreement, against_published, against_real
 
@@ -29,10 +28,6 @@ class Comparison(NamedTuple):
     auc_between_draws: Estimate
     transfer: dict[str, records.Transfer]
     distances: pd.DataFrame
-
-
-def load_fidelity(study: str) -> Fidelity:
-    return import_module(f"replications.{study}.fidelity").FIDELITY
 
 
 def as_data(tables: Tables) -> Data:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import NullFormatter
 
-from replications.common import plotting
+from replications.benchmark.simulation import Calibration, Measure
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import Estimate
-from replications.common.synthesis import Calibration, Measure
+from replications.common.report import plotting
 from replications.suite.synthesis.trials import (
     against_chance,
     against_nominal,

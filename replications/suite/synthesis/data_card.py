@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from replications.benchmark.study import Study
 from replications.common.article import Table
-from replications.common.study import Study
 
 
 def data_card(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
-from replications.common import plotting
+from replications.common.report import plotting
 from synthetic.fidelity.series import PROBABILITIES, Summary
 
 _SIDES = ("Real", "Synthetic")

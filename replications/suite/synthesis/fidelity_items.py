@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from replications.benchmark.simulation import Fidelity
 from replications.common.article import Figure, Item, Table
-from replications.common.synthesis import Fidelity
 from replications.suite.synthesis import fidelity_figures
 from replications.suite.synthesis.assessment import Comparison
 from synthetic.fidelity.parameters import flatten, source_of

@@ -3,18 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
+from replications.benchmark.simulation import Fidelity
+from replications.benchmark.study import Study
 from replications.common.article import Item, Section
 from replications.common.data import Data, Tables
-from replications.common.study import Study
-from replications.common.synthesis import Fidelity
-from replications.common.tasks import Runner, Task
+from replications.common.running.tasks import Runner, Task
 from replications.suite.config import Config
 from replications.suite.synthesis import fidelity_items
 from replications.suite.synthesis.assessment import (
     as_data,
     check_published,
     compare,
-    load_fidelity,
 )
 
 TITLE = "Fidelity of the synthetic data"
@@ -28,7 +27,8 @@ def fidelity_section(study: Study, config: Config, data: Data, runner: Runner) -
             f"herdbench synth study={study.name} like=PATH out=DIR"
         )
         return Section(TITLE, [pointer])
-    fidelity = load_fidelity(study.name)
+    fidelity = study.fidelity
+    assert fidelity
     if data.origin == "synthetic":
         call = partial(_of_generated, fidelity, data)
     else:

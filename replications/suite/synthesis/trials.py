@@ -2,24 +2,19 @@
 
 from collections.abc import Mapping
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from replications.benchmark.simulation import Calibration, Measure
 from replications.common import intervals
 from replications.common.intervals import Estimate
+from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_seed
-from replications.common.synthesis import Calibration, Measure
-from replications.common.tasks import Runner, Task
 
 _SIZING_SHARE = 0.25  # of the repeats, at each of the other sizes, since large herds are slow
 _COLUMNS = ["paper", "paper_truth", "fair", "low", "high", "fair_truth"]
-
-
-def load_calibration(study: str) -> Calibration:
-    return import_module(f"replications.{study}.calibration").CALIBRATION
 
 
 def run_trials(

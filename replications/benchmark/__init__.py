@@ -1,0 +1,1 @@
+"""Everything after the split, written once: scores, paired tests, `predict` and their pages."""

@@ -1,0 +1,1 @@
+"""The kind of result that warns of an event."""

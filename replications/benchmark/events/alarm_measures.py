@@ -1,0 +1,208 @@
+"""What a farmer asks of an alarm, each beside what the same alarms give at random times.
+
+An alarm is an unbroken run of scored intervals that ring; a gap does not end it. It is true if it
+reaches the warning period before an event, however early it began, and otherwise false.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from replications.benchmark.events.probability import at_weight
+from replications.common import intervals
+from replications.common.article import Table
+from replications.common.intervals import Estimate
+
+SHIFTS = 100
+MEASURES = ("events_warned", "false_alarms_per_100_unit_days", "predictive_value", "lead_hours")
+
+
+class Watch(NamedTuple):
+    """The scored intervals, in the order of record and time, and the events that they precede."""
+
+    record: np.ndarray
+    unit: np.ndarray
+    """Numbered from 0. A unit may have several records."""
+    known_at: np.ndarray
+    """In hours, on its record's own clock."""
+    quiet: np.ndarray
+    """Whether an alarm that begins here can be false."""
+    step_hours: float
+    warnings: np.ndarray
+    """For each event, the first interval of its warning period and the one after its last."""
+    event_at: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        scored: np.ndarray,
+        unit: np.ndarray,
+        known_at: np.ndarray,
+        quiet: np.ndarray,
+        step_hours: float,
+        events: tuple[np.ndarray, np.ndarray],
+        warning_hours: float,
+    ) -> "Watch":
+        """From grids of records by intervals. `events` are their records and hours.
+
+        An event without a scored interval in its warning period is left out.
+        """
+        record, (event_record, event_at) = np.nonzero(scored)[0], events
+        known_at = np.broadcast_to(known_at, scored.shape)
+        lead = event_at[:, None] - known_at[event_record]
+        earlier = np.r_[0, scored.sum(axis=1).cumsum()][event_record]
+        first, end = (
+            earlier + (scored[event_record] & (lead >= hours - 1e-9)).sum(axis=1)
+            for hours in (warning_hours, 0)
+        )
+        seen = end > first
+        spans = np.column_stack([first, end])[seen]
+        cells = (record, unit[record], known_at[scored], quiet[scored])
+        return cls(*cells, step_hours, spans, event_at[seen])
+
+
+class _Counts(NamedTuple):
+    """By unit."""
+
+    warned: np.ndarray
+    lead_hours: np.ndarray
+    true: np.ndarray
+    false: np.ndarray
+
+
+def _count(watch: Watch, rings: np.ndarray) -> _Counts:
+    def by_unit(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(watch.unit[cells], weights, watch.unit.max() + 1)
+
+    ringing = np.flatnonzero(rings)
+    begins = (np.diff(ringing, prepend=-2) > 1) | (np.diff(watch.record[ringing], prepend=-1) != 0)
+    onsets, alarm = ringing[begins], begins.cumsum() - 1
+    first, end = ringing.searchsorted(watch.warnings.T)
+    warned = end > first
+    # Every alarm from the first to the last that rings in a warning period is true.
+    earliest, latest = alarm[first[warned]], alarm[end[warned] - 1]
+    opened, closed = (np.bincount(a, minlength=len(onsets) + 1) for a in (earliest, latest + 1))
+    true, onset = (opened - closed).cumsum()[:-1] > 0, onsets[earliest]
+    return _Counts(
+        by_unit(onset),
+        by_unit(onset, watch.event_at[warned] - watch.known_at[onset]),
+        by_unit(onsets[true]),
+        by_unit(onsets[~true & watch.quiet[onsets]]),
+    )
+
+
+def measure(
+    watch: Watch, rings: np.ndarray, quiet_weight: float = 1, cross_validated: bool = False
+) -> dict[str, Estimate]:
+    """`MEASURES`, each also with `_by_chance`, then `events` and `quiet_time_alarmed`.
+
+    `rings` has one value for each scored interval. The predictive value counts each false alarm
+    `quiet_weight` times. Intervals are over units.
+    """
+    units = watch.unit.max() + 1
+    events = np.bincount(watch.unit[watch.warnings[:, 0]], minlength=units)
+    quiet = np.bincount(watch.unit, watch.quiet)
+
+    def measures(counts: _Counts, chance: _Counts) -> dict[str, Estimate]:
+        warned, lead, true, false = counts
+        luckily_warned = intervals.pooled(chance.warned, events).value
+        luckily_true = intervals.pooled(chance.true, chance.true + chance.false).value
+        predictive = intervals.proportion(true, true + false, cross_validated, luckily_true)
+        found = [
+            intervals.proportion(warned, events, cross_validated, luckily_warned),
+            intervals.ratio(false, quiet * watch.step_hours / 2400, cross_validated),
+            at_weight(predictive, quiet_weight),
+            intervals.ratio(lead, warned, cross_validated),
+        ]
+        return dict(zip(MEASURES, found, strict=True))
+
+    # Moved as a whole, the alarms keep their number and lengths, and lose their animal and time.
+    offsets = np.random.default_rng(0).permutation(len(rings))[:SHIFTS]
+    total = sum(np.array(_count(watch, np.roll(rings, offset))) for offset in offsets)
+    moved = _Counts(*np.divide(total, len(offsets)))
+    by_chance = measures(moved, moved)
+    alarmed = np.bincount(watch.unit, rings & watch.quiet)
+    return (
+        measures(_count(watch, rings), moved)
+        | {f"{name}_by_chance": Estimate(found.value) for name, found in by_chance.items()}
+        | {"events": Estimate(float(events.sum()))}
+        | {"quiet_time_alarmed": intervals.proportion(alarmed, quiet, cross_validated)}
+    )
+
+
+class Words(NamedTuple):
+    unit: str
+    events: str
+    warning_period: str
+    """Such as "the last 12 h"."""
+    assumed: str
+    """The rate of events behind the predictive value, such as "over a stay of 14 days"."""
+
+
+def warned(metrics: Mapping[str, Estimate], key: str = "events_warned") -> str:
+    events = metrics["events"].value
+    return f"{metrics[key].value * events:.0f} of {events:.0f}"
+
+
+def sentence(metrics: Mapping[str, Estimate], words: Words) -> str:
+    """Begins with "It", the method."""
+    share, false, right, lead = (metrics[name] for name in MEASURES)
+    if not share.value and not false.value:
+        return f"It never rings, so it warns of {warned(metrics)} {words.events}."
+    chance = {name: metrics[f"{name}_by_chance"].value for name in MEASURES}
+    ahead = (
+        f" A true one begins {lead.value:.0f} h before the event, on average (by chance "
+        f"{chance['lead_hours']:.0f} h)."
+    ) * (not math.isnan(lead.value))
+    return (
+        f"It warns of {warned(metrics)} {words.events}, where the same alarms at random times "
+        f"would warn of {warned(metrics, 'events_warned_by_chance').split()[0]}. It gives "
+        f"{false.text(0)} false alarms per 100 {words.unit}-days (by chance "
+        f"{chance['false_alarms_per_100_unit_days']:.0f}), and is on for "
+        f"{100 * metrics['quiet_time_alarmed'].value:.0f} % of the quiet time. "
+        f"{words.assumed[0].upper()}{words.assumed[1:]}, {100 * right.value:.0f} % of its alarms "
+        f"are true (by chance {100 * chance['predictive_value']:.0f} %).{ahead}"
+    )
+
+
+def in_brief(metrics: Mapping[str, Estimate], words: Words) -> str:
+    """Begins with "it"."""
+    by_chance = warned(metrics, "events_warned_by_chance").split()[0]
+    return (
+        f"it warns of {warned(metrics)} {words.events} ({by_chance} by chance), with "
+        f"{metrics[MEASURES[1]].value:.0f} false alarms per 100 {words.unit}-days "
+        f"({100 * metrics['quiet_time_alarmed'].value:.0f} % of quiet time)."
+    )
+
+
+def table(name: str, by_method: Mapping[str, Mapping[str, Estimate]], words: Words) -> Table:
+    """`by_method` is keyed by the methods' labels."""
+
+    def percent(share: Estimate) -> Estimate:
+        return Estimate(100 * share.value, 100 * share.low, 100 * share.high, share.n)
+
+    rows = [
+        {
+            "Method": label,
+            "Timing": timing,
+            f"{words.events.capitalize()} warned of": warned(metrics, f"events_warned{suffix}"),
+            "Warned of (%)": percent(metrics[f"events_warned{suffix}"]),
+            f"False alarms per 100 {words.unit}-days": metrics[f"{MEASURES[1]}{suffix}"],
+            "Alarms that are true (%)": percent(metrics[f"predictive_value{suffix}"]),
+            "Lead time (h)": metrics[f"lead_hours{suffix}"],
+            "Quiet time on (%)": 100 * metrics["quiet_time_alarmed"].value if not suffix else None,
+        }
+        for label, metrics in by_method.items()
+        for timing, suffix in [("Its own", ""), ("By chance", "_by_chance")]
+    ]
+    caption = (
+        f"What the alarms would mean in a barn, with 95 % intervals over {words.unit}s. An alarm "
+        f"is an unbroken run of ringing. It is true if it reaches {words.warning_period}, however "
+        "early it began, and its lead time runs from its beginning to the event. The share that "
+        f"is true is the predictive value, {words.assumed}. “By chance” moves the same alarms to "
+        f"random {words.unit}s and times, so a method is of use only where it beats that row."
+    )
+    return Table(name, caption, pd.DataFrame(rows), digits=0)

@@ -1,0 +1,174 @@
+"""What a study hands to `herdbench predict`, and the pieces that the studies share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from replications.benchmark.run import Run
+from replications.common.article import Item
+from replications.common.data import Data
+from replications.common.errors import UserError
+from replications.common.intervals import Estimate
+from replications.common.reading.identifiers import stems
+from replications.common.report.words import some_of
+from replications.common.running.tasks import Failure
+from replications.common.tables.schema import Schema
+
+FLAG = "outside_training"
+ENDED = "the record has ended"
+_MOST_NAMED = 50
+
+
+class Panel(NamedTuple):
+    """One plot: a line with an optional band, observations, a threshold and marked points."""
+
+    label: str
+    x: np.ndarray
+    line: np.ndarray
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+    observed: np.ndarray | None = None
+    marked: np.ndarray | None = None
+    """Alarms on the line, or unusual observations."""
+    joined: bool = True
+    """False where the rows are not a series, and are drawn as points."""
+    x_label: str = ""
+
+
+def alarm_panel(rows: pd.DataFrame, time: str) -> Panel:
+    """The column `probability` against the column named by `time`, with each `alarm` marked."""
+    alarms = rows["alarm"].fillna(False).to_numpy(dtype=bool)
+    return Panel(
+        "Probability", rows[time].to_numpy(), rows["probability"].to_numpy(), marked=alarms
+    )
+
+
+class Prediction(NamedTuple):
+    method: str
+    rows: pd.DataFrame
+    """With the columns `reason` and `FLAG`, and the fair test's errors in columns `fair_…`."""
+    first: Sequence[str]
+    """The first line's sentences: who has no current score, and whether the method is of no use."""
+    summary: Sequence[str]
+    """What was found, and how far to trust it."""
+    errors: Sequence[Item]
+    notes: Sequence[str]
+    """How the columns are made, and what was left out."""
+    panels: Mapping[str, Sequence[Panel]]
+    """By the title of each animal, pen or herd."""
+    caption: str
+
+
+class Predictor(NamedTuple):
+    input: tuple[Schema, ...]
+    """The tables of new data."""
+    defaults: tuple[str, ...]
+    """The method to use where the user names none, and then the paper's."""
+    predict: Callable[[Run, Data, str], Prediction]
+    """From the training run, the new data and a method's name."""
+
+
+def refuse_failure(failures: Sequence[Failure], method: str) -> None:
+    """A run lists a failed method and goes on, but a prediction has no other."""
+    if failures:
+        raise UserError(f"The method {method} failed in {failures[0].stage}: {failures[0].cause}")
+
+
+def outside(values: ArrayLike, training: ArrayLike) -> np.ndarray:
+    """
+    >>> outside([0, 2, np.nan, 9], [1, np.nan, 3]).tolist()
+    [True, False, False, True]
+    """
+    new, seen = np.asarray(values, dtype=float), np.asarray(training, dtype=float)
+    return (new < np.nanmin(seen)) | (new > np.nanmax(seen))
+
+
+def reasons(*causes: tuple[ArrayLike, ArrayLike]) -> np.ndarray:
+    """For the column `reason`: each row's first cause that holds, given as (whether, text).
+
+    >>> reasons(([True, False, False], "a"), ([True, True, False], "b")).tolist()
+    ['a', 'b', '']
+    """
+    holds, texts = zip(*causes, strict=True)
+    return np.select([np.asarray(x) for x in holds], [np.asarray(x, object) for x in texts], "")
+
+
+def shared_end(ends: pd.Series) -> Any:
+    """The latest of the units' last times, but one among three or more: its clock may be wrong."""
+    return ends.sort_values().iloc[-2 if len(ends) > 2 else -1]
+
+
+def without_current_score(
+    units: pd.Series, times: pd.Series, why: pd.Series, step: Any, noun: str, when: str
+) -> list[str]:
+    """A sentence on the units whose silence means nothing. Each unit's rows are in time order.
+
+    They are those whose last row has a reason, and those whose rows end over `step` before the
+    others' do. `when` formats a time.
+    """
+    rows = pd.DataFrame({"unit": units.to_numpy(), "time": times.to_numpy(), "why": why.to_numpy()})
+    last = rows.drop_duplicates("unit", keep="last").set_index("unit")
+    now = shared_end(last["time"])
+    last.loc[(last["time"] < now - step) & (last["why"] == ""), "why"] = ENDED
+    ahead = [
+        f"The rows of {unit} run to {when.format(time)}, and all others end by {when.format(now)}: "
+        "either its clock is wrong, or the others have no current score."
+        for unit, time in last["time"][last["time"] > now + step].items()
+    ]
+    if (lacking := last[last["why"] != ""]).empty:
+        return ahead
+    scored = rows[rows["why"] == ""].groupby("unit")["time"].max()
+    told = []
+    for reason, own in lacking.groupby("why", sort=False):
+        latest = scored.reindex(own.index).max()
+        since = "" if pd.isna(latest) else f"; no score after {when.format(latest)}"
+        told.append((reason == ENDED, f"{some_of(own.index, _MOST_NAMED)} ({reason}{since})"))
+    named = "; ".join(text for _, text in sorted(told, key=lambda pair: pair[0]))
+    return [f"No current score for {len(lacking):,} of {len(last):,} {noun}: {named}.", *ahead]
+
+
+def alarms_found(rows: pd.DataFrame, unit: str, time: str, step: Any, cases: str, when: str) -> str:
+    """Counts the column `alarm`. One is current as in `without_current_score`."""
+    last = rows.drop_duplicates(unit, keep="last")
+    now, ringing = shared_end(last[time]), last[last["alarm"].fillna(False)]
+    current, earlier = (ringing[unit][(ringing[time] >= now - step) == is_it] for is_it in (1, 0))
+    ended = f" Earlier records that end on an alarm: {some_of(earlier)}." * bool(len(earlier))
+    return (
+        f"Alarms at the end of the input ({when.format(now)}): "
+        f"{f'{unit} {some_of(current, _MOST_NAMED)}' if len(current) else 'none'}.{ended} In all, "
+        f"{rows['alarm'].sum():,} of {rows['alarm'].count():,} scored {cases} ring, in "
+        f"{rows.groupby(unit)['alarm'].any().sum():,} of {len(last):,} {unit}s."
+    )
+
+
+def against_chance(label: str, metrics: Mapping[str, Estimate]) -> list[str]:
+    """An alarm is of use if either its AUC or the events that it warns of clearly beat chance."""
+    if metrics["events_warned"].low > metrics["events_warned_by_chance"].value:
+        return []
+    gain = Estimate(*(value - 0.5 for value in metrics["auc"][:3]))
+    scores = f"its AUC is {metrics['auc'].text()}, where chance is 0.5"
+    return against_naive(
+        f"the method “{label}”", "a naive baseline, alarms at random", gain, scores
+    )
+
+
+def against_naive(what: str, baseline: str, gain: Estimate, scores: str) -> list[str]:
+    """A sentence for the first line, unless the method's `gain` over the baseline is above zero."""
+    if gain.value > 0 and not gain.low <= 0:
+        return []
+    verdict = "not clearly better" if gain.value > 0 else "no better"
+    return [f"On the training data, {what} is {verdict} than {baseline}: {scores}."]
+
+
+def seen_in_training(new: pd.DataFrame, training: pd.DataFrame, key: list[str]) -> list[str]:
+    """A note, if the model has learned from some of the rows that it is applied to."""
+    if not (shared := len(stems(new[key]).merge(stems(training[key]).drop_duplicates()))):
+        return []
+    return [
+        f"{shared:,} of {len(new):,} new rows have the same {' and '.join(key)} as a "
+        "training row. The model may have learned from them, so expect predictions for them to "
+        "look better than the measured error."
+    ]

@@ -1,0 +1,34 @@
+"""What a study or task is given: data, settings, methods, and a runner for its fits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from replications.common.data import Data
+from replications.common.running.tasks import Runner
+
+Engine = Literal["fast", "original"]
+
+
+class Settings(BaseModel):
+    """Base of a study's `study.*` keys. A field's description is shown where it departs."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Run(Generic[S]):
+    """Everything that a study is given."""
+
+    data: Data
+    settings: S
+    methods: Mapping[str, Any]
+    """The instantiated `methods` of the config that `only` leaves."""
+    engine: Engine
+    seed: int
+    runner: Runner

@@ -1,0 +1,59 @@
+"""The contract between a study and the suite.
+
+A study is a package `replications.<name>` whose module `study` defines `STUDY`. A general task
+meets the same contract.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from replications.benchmark.barring import without_look_ahead
+from replications.benchmark.contests import Contest
+from replications.benchmark.prediction import Predictor
+from replications.benchmark.run import Engine, Run, S
+from replications.benchmark.simulation import Calibration, Fidelity
+from replications.common.article import Article
+from replications.common.data import Data, PublicData, Tables
+from replications.common.reading.exports import Export
+from replications.common.tables.schema import Schema
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study(Generic[S, R]):
+    name: str
+    title: str
+    citation: str
+    settings: type[S]
+    engines: Mapping[Engine, str] = field(default_factory=dict)
+    """What each engine runs on; empty where the choice changes nothing."""
+
+    schemas: tuple[Schema, ...]
+    exports: Sequence[Export] = ()
+    """Instruments' own forms of those tables."""
+    public_data: tuple[PublicData, ...] = ()
+    check: Callable[[Data, S], list[str]]
+    """Notes on what would be used and left out. Raises `UserError` if the data are not enough."""
+
+    compute: Callable[[Run[S]], R]
+    """Every fit and score, as plain data."""
+    report: Callable[[Run[S], R], Article]
+    """The words, tables and figures for those results. It fits nothing."""
+    exhibits: tuple[str, ...] = ()
+    """The paper's tables and figures in its order: every article must account for each."""
+    contests: Sequence[Contest]
+    """How runs are ranked in a comparison."""
+    predictor: Predictor
+
+    generate: Callable[..., Tables]
+    """Called with `seed`, `effect` and the keys of `data.generator`."""
+    generator_notes: tuple[str, ...]
+    """What in the generated data is published, estimated or assumed."""
+    fidelity: Fidelity | None
+    """None where the generator imitates no particular data."""
+    calibration: Calibration
+
+    def replicate(self, run: Run[S]) -> Article:
+        return without_look_ahead(lambda given: self.report(given, self.compute(given)), run)

@@ -1,0 +1,1 @@
+"""Posture changes from the raw exports of BORIS and IceTag."""

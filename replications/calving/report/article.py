@@ -1,0 +1,152 @@
+"""The report's words, and the order of its parts."""
+
+from functools import partial
+
+from replications.calving import results
+from replications.calving.leak_free import FairTest
+from replications.calving.printed_heifer import WorkedExample
+from replications.calving.protocol import MAIN_READING, METRICS, Evaluation
+from replications.calving.records import Records
+from replications.calving.report import fair_report, figures, tables
+from replications.calving.report.claims import describe_path, mean_scores
+from replications.calving.settings import CalvingSettings
+from replications.common.article import FROM_PRINT, SCHEMATIC, Figure, Item, Unavailable
+from replications.common.report.published import printed_value
+
+READINGS = (
+    "Only posture changes enter the model, as the paper's conclusions say. They are taken as "
+    "counted throughout: its samples every 5 min could not give the 13 of heifer 1's last hour.",
+    "A is the paper's stated assumption: a state that lasts n intervals stays n times and leaves "
+    "once.",
+    "The 'modified' Viterbi algorithm is never defined. Table 5 is judged by forward filtering, "
+    "which gives its states. Table 6 is judged by standard Viterbi on single counts at the stated "
+    "cuts: the method as the text describes it, and the decoder that finds the most calving "
+    "intervals. We chose both after seeing the results, in the paper's favour, and no one decoder "
+    "of ours fits both tables best. Every decoder is shown.",
+    "A and B always come from single counts. Three-hour sums are cut at their own mean + sd and "
+    "mean + 2 sd, which gives Table 5's levels. With other intervals, a sum is as many whole "
+    "intervals as fit into three hours.",
+    "Levels are cut at each heifer's own mean and sd. A count that equals a cut is medium.",
+    "Pairs of levels are pooled over the training heifers, and never span two animals, two states "
+    "or a gap. Where they do not link all three levels, the levels' frequencies serve as B.",
+    "Table 6 names neither its truth nor its positive class. The main reading takes the last 12 h "
+    "as calving and any right label as a true positive; which error is then the false negative "
+    "is a guess.",
+    "The members of the 15/10 split are unknown, so it is drawn at random and repeated. A cow's "
+    "calvings stay on one side.",
+    "Records are aligned at calving. A sum with a missing part is treated as missing.",
+)
+
+
+def finding(
+    example: WorkedExample, evaluation: Evaluation, fair: FairTest | None, whose: str
+) -> list[str]:
+    entries = example.matrices.query("matrix != 'Pi'")
+    agree = (entries["recomputed"].round(3) == entries["printed"]).sum()
+    path = example.printed_path.calving
+    comes_out = "comes out" if (path == (example.filtered > 0.5)).all() else "does not come out"
+
+    def scores(decoder: str) -> str:
+        return " and ".join(f"{mean:.1f} %" for mean in mean_scores(evaluation, decoder))
+
+    def found(decoder: str) -> str:
+        return f"{mean_scores(evaluation, decoder, 'calving')[0]:.0f} %"
+
+    main = MAIN_READING[0]
+    published = [printed_value("calving", f"mean_{metric}") for metric in METRICS]
+    return [
+        f"From the one heifer that the paper prints, {agree} of its {len(entries)} matrix entries "
+        "come out again to the printed digit; the others do not reach the model. "
+        f"Her printed path of states, {describe_path(path)} (NC is non-calving, C calving), "
+        f"{comes_out} by forward filtering. We found that by trial: the paper announces a modified "
+        "Viterbi algorithm without describing it, and the standard one gives "
+        f"{describe_path(example.decoded.calving)}.",
+        f"The paper reports {published[0]} % sensitivity and {published[1]} % precision, seemingly "
+        f"counting any rightly labelled interval as a true positive. Counted so on {whose}, and "
+        f"averaged over {evaluation.by_split['split'].nunique():,} random splits, Viterbi on "
+        f"single counts scores {scores(main)}. Most intervals are quiet, so never predicting "
+        f"calving scores {scores('never')}. Of the calving intervals themselves, the method finds "
+        f"{found(main)}.",
+        "That decoder was chosen in the paper's favour. With the higher cuts of its Table 5, on "
+        f"intervals of {evaluation.first.intervals.step_hours:g} h, "
+        f"forward filtering scores {scores('hmm_filtered')} and finds {found('hmm_filtered')}; "
+        f"standard Viterbi scores {scores('hmm')} and finds {found('hmm')}.",
+        fair_report.finding(fair),
+    ]
+
+
+def exhibits(
+    example: WorkedExample, evaluation: Evaluation, records: Records, settings: CalvingSettings
+) -> list[Item]:
+    decoded_hours = evaluation.first.intervals.step_hours
+    return [
+        Unavailable("figure1", "photographs of a cow standing, lying, and moving tail and head."),
+        Figure(
+            "figure2",
+            "From a recording to a predicted state, with this run's settings.",
+            partial(figures.overview, settings.window_hours, records.step_hours, decoded_hours),
+            SCHEMATIC,
+        ),
+        tables.table1(),
+        tables.table2(),
+        tables.table3(example),
+        Figure(
+            "figure3",
+            "The hidden Markov model, with the hourly probabilities of changing state and of each "
+            "level, as recomputed from heifer 1.",
+            partial(figures.model_diagram, example.model),
+            FROM_PRINT,
+        ),
+        tables.table4(example),
+        Figure(
+            "figure4",
+            "Posture changes of heifer 1, and their sequence of low, medium and high levels.",
+            partial(figures.level_sequence, example.record),
+            FROM_PRINT,
+        ),
+        tables.matrices(example),
+        Figure(
+            "figure5",
+            "The two states and their hourly transition probabilities, for heifer 1.",
+            partial(figures.state_diagram, example.model),
+            FROM_PRINT,
+        ),
+        tables.table5(example),
+        tables.table6(evaluation),
+        tables.table6_printed(),
+        tables.table6_readings(evaluation),
+        _published_scores(evaluation),
+    ]
+
+
+def _published_scores(evaluation: Evaluation) -> Figure:
+    titles = {
+        "sensitivity_correct": "Sensitivity,\nany right label",
+        "precision_correct": "Precision,\nany right label",
+        "sensitivity": "Sensitivity\nfor calving",
+    }
+    scores = [s for s in results.published_scores(evaluation) if s.task == MAIN_READING[1]]
+    shown = {
+        title: {score.method: score.estimate for score in scores if score.metric == metric}
+        for metric, title in titles.items()
+    }
+    return Figure(
+        "published_scores",
+        "The split of Table 6, with 95 % intervals over test cows. The first five rows are the "
+        "decoders above. Any others are the fair test's alarms, fitted on the same training cows "
+        "and read as each interval ends. Their thresholds allow false alarms in up to a tenth of "
+        "the training cows' quiet intervals.",
+        partial(figures.published_scores, shown),
+    )
+
+
+def data_items(records: Records, is_public_set: bool) -> list[Item]:
+    """A public set's calving times are left out, since its rows are not ours to pass on."""
+    return [
+        Figure(
+            "herd_profile",
+            "Mean posture changes as calving nears, with a 95 % interval over cows.",
+            partial(figures.herd_profile, records),
+        ),
+        tables.records_table(records, with_times=not is_public_set),
+    ]

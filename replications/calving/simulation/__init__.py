@@ -1,0 +1,1 @@
+"""The generator's twin of a data set, its fidelity, and the calibration of both protocols."""

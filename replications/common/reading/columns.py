@@ -1,0 +1,291 @@
+"""From one sheet to the checked values of a schema's columns."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from replications.common.reading import clocks, faults, headers, repeats, units
+from replications.common.reading.sheets import Row, Sheet
+from replications.common.tables import parsing
+from replications.common.tables.cells import (
+    Ambiguous,
+    DateOrder,
+    Dialect,
+    Unreadable,
+    without_placeholders,
+)
+from replications.common.tables.dates import NOT_A_DATE
+from replications.common.tables.schema import (
+    ERROR_VALUES,
+    Column,
+    Schema,
+    cell_problem,
+    refuse,
+    table_problems,
+)
+
+_UNIT = re.compile(
+    r"[(\[]\D.*[)\]]|\D*(?:[°º%/]|yy|dd|hh|deg|celsius|fahrenheit|count|lit[er]{2}|watt)\D*"
+    r"|m/s\^?2|[cfghlnsw]|kg|mg|min|no\.?|hours?|date|time",
+    re.IGNORECASE,
+)
+_MOST_COMPLAINTS = 4  # about one column
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user says of the files."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    date_order: DateOrder | None = None
+    zone: tzinfo | None = None
+    """Of times that state no offset."""
+    shortest_bout_seconds: float = 30
+    lying: Sequence[str] = ()
+    """Scored behaviours that count as lying, where their names do not say so."""
+    event_times: str | None = None
+    """Whether scored events count from their observation's start, or from midnight."""
+    encoding: str | None = None
+    forgiving: bool = False
+    """Whether one sensor's faults become missing readings, as in `predict`'s input."""
+    steady_days: frozenset[np.datetime64] = frozenset()
+    """Those on which the table's rows show that clocks did not change."""
+
+
+class Tally(dict[str, int]):
+    """How often each thing was done to a table's rows or cells."""
+
+    def __init__(self) -> None:
+        self.faults = faults.Faults()
+        self.times: list[clocks.Times] = []
+        self.clocks_changed = False
+
+    def extend(self, other: "Tally") -> None:
+        for what, number in other.items():
+            self.count(what, number)
+        self.faults.extend(other.faults)
+
+    def count(self, what: str, number: int) -> None:
+        if number:
+            self[what] = self.get(what, 0) + int(number)
+
+
+def read_columns(
+    sheet: Sheet,
+    header: Row,
+    schema: Schema,
+    options: Options,
+    tally: Tally,
+    *,
+    logger: bool = False,
+    standard: bool = False,
+) -> pd.DataFrame:
+    """Values by row number. All the sheet's problems are raised at once.
+
+    A `logger`'s file is one unbroken record, and may have remarks to the right of its columns.
+    Only there and in a `standard` table is an empty cell a missing reading, and a fault forgiven.
+    """
+    forgiving = options.forgiving and bool(schema.readings) and (logger or standard)
+    found, problems = headers.positions(header, schema, options.columns, sheet.label)
+    if not found:
+        refuse(problems)
+    columns = [column for column in schema.columns if column.name in found]
+    dates = [column.name for column in columns if column.name in schema.moments]
+    besides = {c.name: _beside(header, c, found, options) for c in columns}
+    taken = {*found.values(), *(place for place in besides.values() if place is not None)}
+    cells = _rows_of_values(sheet, header, taken, tally)
+    if not logger and len(spilled := cells[len(header.cells)].dropna()):
+        problems.append(
+            f"{sheet.label}, row {spilled.index[0]}: more cells than the header has. "
+            f"Put quotes round any value that holds {header.separator!r}."
+        )
+        cells = cells.drop(spilled.index)
+    names = {name: header.cells[position] for name, position in found.items()}
+    if _starts_with_units(cells, [found[c.name] for c in columns if c.parse is not parsing.text]):
+        stated = cells.iloc[0].fillna("")
+        names = {name: f"{names[name]} ({stated[position]})" for name, position in found.items()}
+        cells = cells.iloc[1:]
+        tally.count("rows of units read as part of the header", 1)
+
+    table, unread = pd.DataFrame(index=cells.index), {}
+
+    def keep(name: str, values: pd.Series, complaints: list[Unreadable]) -> None:
+        problems.extend(
+            cell_problem(sheet.label, names[name], bad.cells, bad.complaint) for bad in complaints
+        )
+        table[name], unread[name] = values, table.index.difference(values.index)
+
+    readable, forgiven = [], list[tuple[str, Unreadable]]()
+    for column in columns:
+        beside = None if besides[column.name] is None else cells[besides[column.name]]
+        dialect = Dialect(header.separator, options.date_order, names[column.name], logger, beside)
+        # Text is let go once it is parsed, since it takes more memory than the values.
+        values, complaints = _values(cells.pop(found[column.name]), column, dialect, tally)
+        if forgiving and _are_a_sensors(complaints, column, len(table) - len(values)):
+            forgiven += [(column.name, bad) for bad in complaints]
+            values, complaints = values.reindex(table.index), []
+        keep(column.name, values, complaints)
+        readable += [] if complaints else [column.name]
+    if forgiving:
+        whose = faults.units_of(table, schema, sheet.name * logger)
+        tally.faults.rows.update(faults.by_unit(whose))
+        for name, bad in forgiven:
+            text = bad.cells.rename(name)
+            tally.faults.add(sheet.label, names[name], text, bad.complaint, whose[text.index])
+            table = table.drop(text.index, errors="ignore") if name in dates else table
+        for column in (column for column in schema.readings if column.name in readable):
+            table[column.name] = faults.without_impossible(
+                table[column.name], column, whose[table.index], sheet.label, tally.faults
+            )
+
+    zones = {name: _zone(names[name], options) for name in dates if name in readable}
+    zones = {name: zone for name, zone in zones.items() if not table[name].dt.tz}
+    key = schema.key or (tuple(dates) if logger else ())
+    unique = False
+    if (key or schema.usual_key) and not problems:
+        copies, conflicts = repeats.compare(table, key)
+        unique = not (copies | conflicts).any()
+        table = _without(table, repeats.sure_copies(table, copies, key, zones), tally)
+    for name, zone in zones.items():
+        animals = [table[other] for other in schema.key if other in table and other != name]
+        keep(name, *_placed_in_time(table[name], animals, zone, options, tally))
+    if not problems:  # the only unread rows are then those of an hour that came twice
+        for rows in filter(len, unread.values()):
+            table = table.drop(rows)
+        if key and zones and not unique:
+            table = _without(table, repeats.compare(table, key)[0], tally)
+        if forgiving and key and not unique:
+            table = faults.without_clashes(
+                table, key, whose[table.index], sheet.label, tally.faults
+            )
+    table = table.drop(
+        columns=[c.name for c in columns if not c.required and table[c.name].isna().all()]
+    )
+    unchecked = replace(schema, key=()) if unique else schema
+    refuse([*problems, *table_problems(table, unchecked, sheet.label, unread)])
+    return table
+
+
+def _are_a_sensors(complaints: list[Unreadable], column: Column, unread: int) -> bool:
+    """Whether these cells can be left out, and cast no doubt on how the others were read."""
+    return unread == sum(len(bad.cells) for bad in complaints) and all(
+        not isinstance(bad, Ambiguous)
+        if column.blanks and column.parse is not parsing.text
+        else column.parse is parsing.moment and bad.complaint == NOT_A_DATE
+        for bad in complaints
+    )
+
+
+def _beside(header: Row, column: Column, found: Mapping[str, int], options: Options) -> int | None:
+    """The place of the dates for a column of times, or of the years for one of quarters."""
+    timed = column.parse in (parsing.moment, parsing.stated_moment)
+    for name in filter(
+        None, [column.name.replace("time", "date"), "date"] if timed else [column.beside]
+    ):
+        there = headers.places(header, options.columns.get(name, name)) or headers.places(
+            header, name
+        )
+        if len(there := [place for place in there if place not in found.values()]) == 1:
+            return there[0]
+    return None
+
+
+def _rows_of_values(sheet: Sheet, header: Row, taken: set[int], tally: Tally) -> pd.DataFrame:
+    cells = sheet.cells(header, taken)
+    if len(cells):
+        tally.count("empty rows skipped", cells.index[-1] - header.number - len(cells))
+    is_remark = np.logical_and.reduce([cells[place].isna() for place in taken])
+    is_header = np.logical_and.reduce([cells[place] == header.cells[place] for place in taken])
+    tally.count("rows of remarks skipped", is_remark.sum())
+    tally.count("repeats of the header skipped", is_header.sum())
+    return cells[~skipped] if (skipped := is_remark | is_header).any() else cells
+
+
+def _clock_only(text: pd.Series) -> bool:
+    return bool(text.iloc[:1000].dropna().str.match(r"\d{1,2}(?::\d\d|\.\d\d$)|0[.,]\d+$").any())
+
+
+def _starts_with_units(cells: pd.DataFrame, measured: list[int]) -> bool:
+    """Dashes, or units and nothing else in the columns where the next row has figures."""
+    if len(cells) < 2:
+        return False
+    first, second = (cells.iloc[row].astype("str") for row in (0, 1))
+    words = without_placeholders(first[measured])[second[measured].str.contains(r"\d")].dropna()
+    are_units = [bool(_UNIT.fullmatch(word)) for word in words]
+    return bool((are_units and all(are_units)) or (first.dropna() == "-").all())
+
+
+def _values(
+    text: pd.Series, column: Column, dialect: Dialect, tally: Tally
+) -> tuple[pd.Series, list[Unreadable]]:
+    days = None if column.beside or not _clock_only(text) else dialect.beside
+    if days is not None or column.unit == "h":
+        try:
+            times = units.day_fractions(text)
+        except Unreadable as bad:
+            return pd.Series(dtype=float), [bad]
+        tally.count(f"values of {column.name} converted from fractions of a day", len(times))
+        text = text.mask(text.index.isin(times.index), times) if len(times) else text
+    if days is not None:
+        text = days.str.replace(r"[ T]00:00(:00(\.0+)?)?$", "", regex=True) + " " + text
+    if column.unit == "%":
+        text = text.str.removesuffix("%").str.strip()
+    values, complaints = _parse(text, column, dialect._replace(whole=column.whole))
+    if pd.api.types.is_float_dtype(values):
+        values = _in_our_unit(values, column, dialect, tally)
+    return values, complaints
+
+
+def _parse(text: pd.Series, column: Column, dialect: Dialect) -> tuple[pd.Series, list[Unreadable]]:
+    """The values of the cells that can be read, and the complaints about the others."""
+    complaints: list[Unreadable] = []
+    while len(complaints) < _MOST_COMPLAINTS:
+        try:
+            return column.parse(text, dialect), complaints
+        except Unreadable as bad:
+            complaints.append(bad)
+            text = text.drop(bad.cells.index)
+    return pd.Series(dtype=float), complaints
+
+
+def _zone(header: str, options: Options) -> tzinfo | None:
+    stated = headers.stated_zone(header)
+    return clocks.zone_named(stated) if stated else options.zone
+
+
+def _without(table: pd.DataFrame, copies: np.ndarray, tally: Tally) -> pd.DataFrame:
+    tally.count(repeats.DROPPED, copies.sum())
+    return table[~copies] if copies.any() else table
+
+
+def _placed_in_time(
+    times: pd.Series, animals: list[pd.Series], zone: tzinfo | None, options: Options, tally: Tally
+) -> tuple[pd.Series, list[Unreadable]]:
+    try:
+        if not zone:
+            tally.times.append((times, animals))
+            clocks.require_steady(times, animals, options.steady_days)
+            return times, []
+        placed = clocks.in_zone(times, zone, animals)
+    except Unreadable as bad:
+        tally.clocks_changed = True
+        return times.drop(bad.cells.index), [bad]
+    lost = placed.isna() & times.notna()
+    tally.count("unsorted rows left out, in the hour that the clocks repeated", lost.sum())
+    return placed[~lost] if lost.any() else placed, []
+
+
+def _in_our_unit(values: pd.Series, column: Column, dialect: Dialect, tally: Tally) -> pd.Series:
+    if column.blanks:
+        impossible = [value for value in ERROR_VALUES if not column.low <= value <= column.high]
+        if impossible and (failed := values.isin(impossible)).any():
+            what = f"logger error values in {column.name}, such as {values[failed].iloc[0]:g},"
+            tally.count(f"{what} treated as missing", failed.sum())
+            values = values.mask(failed)
+    values, before = units.converted(values, column.unit, dialect.header)
+    tally.count(f"values of {column.name} converted from {before}", values.count() if before else 0)
+    return values

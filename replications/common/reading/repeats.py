@@ -1,0 +1,68 @@
+"""Rows that are there twice, as where two downloads overlap."""
+
+from collections.abc import Mapping, Sequence
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from replications.common.errors import UserError
+from replications.common.reading import clocks
+from replications.common.tables.schema import Schema
+
+DROPPED = "rows that repeat an earlier row exactly, dropped"
+
+
+def compare(table: pd.DataFrame, key: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that copy an earlier one, and those that have its key with other values.
+
+    >>> rows = pd.DataFrame({"cow": ["a", "a", "a", "b"], "count": [1, 1, 2, 1]})
+    >>> [marked.tolist() for marked in compare(rows, ["cow"])]
+    [[False, True, False, False], [False, False, True, False]]
+    """
+    copies, conflicts = np.zeros((2, len(table)), dtype=bool)
+    if key:
+        shared = table.duplicated(list(key), keep=False).to_numpy()
+        copies[shared] = table[shared].duplicated()
+        conflicts[shared] = table[shared].duplicated(list(key))
+    else:
+        copies[:] = table.duplicated()
+    return copies, conflicts & ~copies
+
+
+def sure_copies(
+    table: pd.DataFrame, copies: np.ndarray, key: Sequence[str], zones: Mapping[str, tzinfo | None]
+) -> np.ndarray:
+    """In the hour that autumn repeats, equal rows are copies only if others of that day are."""
+    rows, sure = table[copies], copies.copy()
+    for name, zone in zones.items():
+        doubtful = pd.Series(clocks.could_come_twice(rows[name], zone), rows.index)
+        day = [rows[name].dt.normalize(), *(rows[other] for other in key if other != name)]
+        hours = rows[name].dt.hour.groupby(day, dropna=False).transform("nunique")
+        sure[copies] &= ~(doubtful & (hours == 1)).to_numpy()
+    return sure
+
+
+def copies_across(
+    parts: list[tuple[str, pd.DataFrame]], table: pd.DataFrame, schema: Schema, forgiving: bool
+) -> np.ndarray:
+    """Rows that an earlier file or sheet holds too. Unless `forgiving`, a clash is refused."""
+    copies, shared = np.zeros(len(table), dtype=bool), np.full(len(table), bool(schema.usual_key))
+    if len(parts) == 1:
+        return copies
+    if key := list(schema.key):
+        # Each file was checked alone, so only animals that are in two can have a row twice.
+        units = pd.Series([unit for _, rows in parts for unit in rows[key[0]].unique()])
+        shared = table[key[0]].isin(units[units.duplicated()]).to_numpy()
+    copies[shared], conflicts = compare(table[shared], key)
+    if conflicts.any() and not forgiving:
+        keys = table.loc[shared, key]
+        values = keys.iloc[conflicts.argmax()]
+        files = np.repeat(np.arange(len(parts)), [len(rows) for _, rows in parts])[shared]
+        both = files[(keys == values).all(axis=1).to_numpy()][0], files[conflicts.argmax()]
+        raise UserError(
+            f"{' and '.join(parts[file][0] for file in both)} both hold "
+            f"{', '.join(f'{name} {value}' for name, value in values.items())}, with different "
+            "values. Correct or remove one of them."
+        )
+    return copies

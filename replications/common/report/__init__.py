@@ -1,0 +1,1 @@
+"""What every report is made with: verdicts, printed numbers, plots and sentences."""

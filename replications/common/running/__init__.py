@@ -1,0 +1,1 @@
+"""Work as cached tasks, on this machine's cores or on a Dask cluster."""

@@ -1,0 +1,140 @@
+"""From the text of a column to its values, in the spellings that people and spreadsheets use.
+
+Each parser takes stripped text, indexed by row, with empty cells as missing.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from replications.common.tables.cells import (
+    SPREADSHEET_ERRORS,
+    Ambiguous,
+    Dialect,
+    once_each,
+    require,
+    without_placeholders,
+)
+from replications.common.tables.cells import Unreadable as Unreadable
+from replications.common.tables.dates import date as date
+from replications.common.tables.dates import moment as moment
+from replications.common.tables.dates import stated_moment as stated_moment
+
+_YES = ["1", "1.0", "yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "sand", "wahr"]
+_NO = ["0", "0.0", "no", "n", "false", "f", "nej", "nein", "nee", "non", "não", "falsk", "falsch"]
+_SHORTENED_FROM = 11  # the power of ten from which a spreadsheet rounds a number as it saves text
+
+
+def text(cells: pd.Series, dialect: Dialect) -> pd.Series:
+    def parse(names: pd.Series) -> pd.Series:
+        names = _without_exponents(names.mask(names.str.lower().isin(SPREADSHEET_ERRORS)))
+        if names.dropna().str.fullmatch(r"\d+\.0").all():  # a program took them for decimals
+            names = names.str.removesuffix(".0")
+        return names.map(name, na_action="ignore").astype("str")
+
+    return once_each(cells, parse)
+
+
+def _without_exponents(names: pd.Series) -> pd.Series:
+    """An ear tag that was saved as 8.4E+14 has lost the digits that tell the animals apart."""
+    numbers = names[names.str.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d\d")]
+    values = [Decimal(text.replace(",", ".")) for text in numbers]
+    whole = [
+        v.adjusted() < _SHORTENED_FROM or len(v.as_tuple().digits) > v.adjusted() for v in values
+    ]
+    complaint = "is a long number that a spreadsheet has shortened; format the column as text"
+    require(numbers, pd.Series(whole, numbers.index, dtype=bool), complaint)
+    written = pd.Series([f"{value.normalize():f}" for value in values], numbers.index, dtype="str")
+    return written.reindex(names.index).fillna(names)
+
+
+def name(typed: str) -> str:
+    """Identifiers stay as typed: 007 and NA are names. Only '=1+1 loses its guard, as in Excel."""
+    return unicodedata.normalize("NFC", re.sub(r"^'(?=[-=+@])", "", typed))
+
+
+def number(cells: pd.Series, dialect: Dialect) -> pd.Series:
+    with suppress(pa.ArrowInvalid):  # most columns need no more than this
+        values = _floats(cells)
+        if not np.isinf(values).any() and not _could_be_thousands(cells, ".", dialect):
+            return values
+    return once_each(cells, lambda distinct: _spelled_numbers(distinct, dialect))
+
+
+def _floats(cells: pd.Series) -> pd.Series:
+    values = pa.array(cells, pa.large_string()).cast(pa.float64())
+    return pd.Series(values.to_numpy(zero_copy_only=False), cells.index)
+
+
+def _could_be_thousands(cells: pd.Series, mark: str, dialect: Dialect) -> bool:
+    """Semicolons go with decimal commas, so there it is 1.500 that is in doubt, not 1,500."""
+    if (mark == ".") != (dialect.separator == ";"):
+        return False
+    marked = cells[cells.str.contains(mark, regex=False)]
+    # A logger that writes three decimals writes them on every row.
+    if marked.empty or (mark == "." and len(marked) == cells.count()):
+        return False
+    grouped = rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}"
+    return all(part.str.fullmatch(grouped).all() for part in (marked.iloc[:100], marked))
+
+
+def _spelled_numbers(cells: pd.Series, dialect: Dialect) -> pd.Series:
+    cells = _ungrouped(without_placeholders(cells).str.normalize("NFKC"))
+    require(cells, cells.str.fullmatch(r"[-+−\d.,eE]+"), "is not a number")
+    commas, points = (cells.str.contains(mark, regex=False) for mark in ",.")
+    require(
+        cells,
+        ~commas | (not points.any()),
+        "has a comma, and the column also has points; use one decimal mark and no "
+        "thousands separator",
+    )
+    for mark, word, marked in [(",", "comma", commas), (".", "point", points)]:
+        if not _could_be_thousands(cells, mark, dialect):
+            continue
+        if dialect.whole and not cells.dropna().str.endswith(f"{mark}000").all():
+            cells = cells.str.replace(mark, "", regex=False)
+        else:
+            other = "point" if mark == "," else "comma"
+            complaint = f"could hold a decimal {word} or a thousands separator"
+            raise Ambiguous(cells[marked], f"{complaint}; use a decimal {other}, and no separator")
+    plain = cells.str.replace(",", ".", regex=False).str.replace("−", "-", regex=False)
+    require(
+        cells,
+        plain.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"),
+        "is not a number",
+    )
+    values = _floats(plain)
+    require(cells, np.isfinite(values), "is too large")
+    return values
+
+
+def _ungrouped(cells: pd.Series) -> pd.Series:
+    """Without thousands separators that are sure: spaces, or the first of two marks in a cell."""
+    for group, mark in [(",", "."), (".", ","), (" '", ".,")]:
+        grouped = cells.str.fullmatch(rf"-?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{mark}]\d+)?")
+        if (grouped & (cells.str.contains(f"[{mark}]") | (len(mark) > 1))).any():
+            cells = cells.mask(grouped, cells.str.replace(f"[{group}]", "", regex=True))
+    return cells
+
+
+def yes_no(cells: pd.Series, dialect: Dialect) -> pd.Series:
+    words = cells.str.lower()
+    require(cells, words.isin(_YES + _NO), "is neither yes nor no")
+    return words.isin(_YES).astype("boolean").mask(cells.isna())
+
+
+def one_of(*choices: str) -> Callable[[pd.Series, Dialect], pd.Series]:
+    """A parser for fixed words, in any letter case and with spaces or hyphens for underscores."""
+
+    def parse(cells: pd.Series, dialect: Dialect) -> pd.Series:
+        words = cells.str.lower().str.replace(r"[\s-]+", "_", regex=True)
+        require(cells, words.isin(choices), f"is none of {', '.join(choices)}")
+        return words
+
+    return parse

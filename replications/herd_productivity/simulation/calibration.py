@@ -1,0 +1,75 @@
+"""One repeat of the published forecast and of the fair test, with the truth from fresh herds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from replications.benchmark.simulation import Calibration, Measure, Trial
+from replications.common.data import Data
+from replications.common.folds import group_folds
+from replications.common.seeds import derive_rng, derive_seed
+from replications.herd_productivity.forecasters import FittedNetwork, PopulationMean
+from replications.herd_productivity.leak_free import cross_validate, score
+from replications.herd_productivity.simulation.twin import records_of
+from synthetic.herd_productivity import DEFAULT, generate
+
+_FRESH_HERDS, _FOLDS = 30_000, 5
+_GAIN_ONLY = replace(DEFAULT, left_out=("feed_conversion", "mortality", "pigs"))
+
+
+def _history(seed: int, effect: float, herds: int) -> np.ndarray:
+    tables = generate(seed=seed, effect=effect, herds=herds, parameters=_GAIN_ONLY)
+    return records_of(Data(tables))["daily_gain"].history
+
+
+def trial(seed: int, effect: float, herds: int) -> dict[str, Trial]:
+    history = _history(seed, effect, herds)
+    fold = group_folds(np.arange(herds), _FOLDS, derive_rng(seed, "folds"))
+    held_out, reference = (
+        cross_validate(method, history, fold, [history.shape[1] - 1])
+        for method in (FittedNetwork(), PopulationMean())
+    )
+    fair = score(held_out, reference)
+
+    fresh = _history(derive_seed(seed, "fresh"), effect, _FRESH_HERDS)
+    past, fresh = (h[~np.isnan(h[:, -2])] for h in (history, fresh))
+    network, mean = FittedNetwork().fit(past[:, :-1]), PopulationMean().fit(past[:, :-1])
+    truth, naive = (
+        np.sqrt(np.mean((method.predict(fresh[:, :-1]).mean - fresh[:, -1]) ** 2))
+        for method in (network, mean)
+    )
+    implied = np.sqrt(np.mean(network.predict(past[:, :-1]).sd ** 2))
+    return {
+        "rmse": Trial(implied, truth, fair["rmse"], truth),
+        "relative_rmse": Trial(
+            implied / mean.sd_, truth / naive, fair["relative_rmse"], truth / naive
+        ),
+    }
+
+
+CALIBRATION = Calibration(
+    method=(
+        "Daily gain, with the network of the model that BIC selects. The source claims no error. "
+        "Its protocol is one fit to all herds, so the score shown for it is the error that this "
+        "fit implies for the next report: the future node's variance plus the residual variance. "
+        "The fair test forecasts the last quarter of held-out herds. The truth is measured on "
+        f"{_FRESH_HERDS:,} fresh herds."
+    ),
+    trial=trial,
+    measures={
+        "rmse": Measure(
+            "RMSE (g/day)",
+            "of the next quarter's report.",
+            higher_is_better=False,
+        ),
+        "relative_rmse": Measure(
+            "RMSE over that of the mean",
+            "1 is no better than the mean of all herds.",
+            chance=1.0,
+            higher_is_better=False,
+        ),
+    },
+    unit="herds",
+    size=500,
+    other_sizes=(20, 50, 100, 2000),
+)

@@ -1,0 +1,1 @@
+"""A private H2O server for each process."""

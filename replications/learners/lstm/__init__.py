@@ -1,0 +1,1 @@
+"""A stacked LSTM, on Keras or on Numba."""

@@ -1,0 +1,240 @@
+"""The paper's figures of data and errors, and those of the fair test.
+
+A `table` has a row for each animal and a column for each method and baseline.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
+
+from replications.common.intervals import MIN_UNITS
+from replications.common.report import plotting
+from replications.common.report.plotting import COLOURS, GREY, PALE
+from replications.pig_activity.baselines import BASELINES
+from replications.pig_activity.by_animal import mean_error
+from replications.pig_activity.evaluation import Trace
+from replications.pig_activity.report.labels import PAPER_METHODS, method_label, metric_label
+from replications.pig_activity.series import STEP, STEPS_PER_DAY, STEPS_PER_HOUR, Series
+from replications.pig_activity.stationarity import Stationarity
+
+ByWindow = Mapping[int, pd.DataFrame]
+_Table = TypeVar("_Table")
+
+_REFERENCE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
+# Drawn as pixels: a vector line would pass on the readings to whoever gets the report.
+_READINGS: dict[str, Any] = {"rasterized": True}
+_WINDOW_AXIS = "Window w (ten-minute steps)"
+_DETAIL_STEPS = 96
+_WIDE = 30
+
+
+def _methods(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if name not in BASELINES]
+
+
+def _style(name: str, table: pd.DataFrame) -> dict[str, Any]:
+    """A method looks the same in every run. The ensemble is black."""
+    order = [name for name in PAPER_METHODS if name != "lightgb"] + ["lightgb"]
+    order += [name for name in _methods(table) if name not in order]
+    style = plotting.point_style(position := order.index(name))
+    style |= {"color": "#8C6D1F"} if name == "lightgb" else {}  # the palette's yellow is too pale
+    return style | {"linestyle": "-" if position < len(PAPER_METHODS) else ":"}
+
+
+def _log_if_wide(ax: Axes, errors: pd.DataFrame) -> None:
+    """One model that extrapolates wildly would otherwise flatten all the others."""
+    if errors.max().max() > _WIDE * errors.min().min() > 0:
+        ax.set_yscale("log")
+
+
+def _lines(ax: Axes, tables: ByWindow) -> None:
+    means = pd.DataFrame({window: table.mean() for window, table in tables.items()}).T
+    for name in _methods(means):
+        ax.plot(means[name], label=method_label(name), **_style(name, means))
+    ax.plot(means["mean"], label=method_label("mean"), marker="_", **_REFERENCE)
+    ax.set(xticks=means.index, xlabel=_WINDOW_AXIS)
+    _log_if_wide(ax, means[[*_methods(means), "mean"]])
+
+
+def _boxes(ax: Axes, table: pd.DataFrame) -> None:
+    names = _methods(table)
+    if len(table) < MIN_UNITS:
+        for position, name in enumerate(names, 1):
+            ax.plot([position] * len(table), table[name], "o", color=COLOURS[0], markersize=3)
+        ax.set_xlim(0.5, max(len(names), 1) + 0.5)
+    elif names:
+        ax.boxplot(
+            [table[name].dropna() for name in names],
+            widths=0.6,
+            patch_artist=True,
+            boxprops={"facecolor": PALE},
+            medianprops={"color": COLOURS[1]},
+            flierprops={"markersize": 3},
+        )
+    labels = map(method_label, names)
+    ax.set_xticks(range(1, len(names) + 1), labels, rotation=45, ha="right", rotation_mode="anchor")
+    ax.axhline(table["mean"].median(), label="Training mean (median over animals)", **_REFERENCE)
+    _log_if_wide(ax, table[[*names, "mean"]])
+
+
+def whole_series(series: Series, unit: str) -> Figure:
+    figure, (ax,) = plotting.panels(height=2.6)
+    days = np.arange(len(series)) / STEPS_PER_DAY
+    line = {"color": COLOURS[0], "linewidth": 0.6, "label": "Ten-minute mean"}
+    ax.plot(days, series.interpolated, **line, **_READINGS)
+    if not series.measured.all():
+        filled = np.where(series.measured, np.nan, series.interpolated)
+        ax.plot(days, filled, color=COLOURS[1], linewidth=2, label="Interpolated")
+        plotting.legend_above(figure)
+    ax.set(xlabel="Days since the first reading", ylabel=f"Sum vector ({unit})")
+    return figure
+
+
+def correlograms(check: Stationarity) -> Figure:
+    figure, axes = plotting.panels(1, 2, 2.6, sharey=True)
+    for ax, (correlations, margins) in zip(axes, (check.acf, check.pacf), strict=True):
+        lags = np.arange(1, len(correlations) + 1)
+        ax.fill_between(lags, -margins, margins, color=PALE, label="Not significant at 5 %")
+        ax.vlines(lags, 0, correlations, color=COLOURS[0])
+        ax.plot(lags, correlations, "o", color=COLOURS[0], markersize=2.5)
+        ax.axhline(0, color=GREY, linewidth=0.6)
+        ax.set_xlabel("Lag (ten-minute steps)")
+    axes[0].set_ylabel("Correlation")
+    plotting.letter(axes, ["Autocorrelation", "Partial autocorrelation"])
+    plotting.legend_above(figure)
+    return figure
+
+
+def _panel_per_metric(
+    draw: Callable[[Axes, _Table], None], tables: Mapping[str, _Table], unit: str
+) -> Figure:
+    figure, axes = plotting.panels(2, 2, 5.4)
+    for ax, (metric, table) in zip(axes, tables.items(), strict=True):
+        draw(ax, table)
+        ax.set_ylabel(metric_label(metric, unit))
+    plotting.letter(axes, [metric.upper() for metric in tables])
+    plotting.legend_above(figure)
+    return figure
+
+
+def means_by_window(tables: Mapping[str, ByWindow], unit: str) -> Figure:
+    return _panel_per_metric(_lines, tables, unit)
+
+
+def boxes_by_window(tables: ByWindow, label: str) -> Figure:
+    columns = min(len(tables), 3)
+    rows = -(-len(tables) // columns)
+    figure, axes = plotting.panels(rows, columns, 0.6 + 2.4 * rows, sharey=True)
+    for ax, (window, table) in zip(axes, tables.items(), strict=False):
+        _boxes(ax, table)
+        ax.set_title(f"w = {window}")
+    for ax in axes[len(tables) :]:
+        ax.remove()
+    for ax in axes[::columns]:
+        ax.set_ylabel(label)
+    plotting.legend_above(figure)
+    return figure
+
+
+def overview(tables: Mapping[str, ByWindow], unit: str) -> Figure:
+    """Each window's methods side by side, on logarithmic axes."""
+    figure, axes = plotting.panels(len(tables), 1, 5.6, sharex=True)
+    for ax, (metric, by_window) in zip(axes, tables.items(), strict=True):
+        means = pd.DataFrame([table.mean() for table in by_window.values()])
+        names = _methods(means)
+        for offset, name in zip(np.linspace(-0.4, 0.4, len(names) + 2)[1:-1], names, strict=True):
+            style = _style(name, means) | {"linestyle": "none", "label": method_label(name)}
+            ax.plot(means.index + offset, means[name], **style)
+        ends = (means.index - 0.4, means.index + 0.4)
+        ax.hlines(means["mean"], *ends, label=method_label("mean"), **_REFERENCE)
+        ax.set(yscale="log", ylabel=metric_label(metric, unit))
+        low, high = ax.get_ylim()
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < _WIDE * low else (1,)))
+        ax.yaxis.set_major_formatter(FormatStrFormatter("%g"))
+        ax.yaxis.set_minor_locator(NullLocator())
+        ax.set_xticks(means.index, map(str, by_window))
+    axes[-1].set_xlabel(_WINDOW_AXIS)
+    plotting.legend_above(figure)
+    return figure
+
+
+def _forecast(ax: Axes, trace: Trace, unit: str, steps: int | None = None) -> None:
+    hours = ((trace.time - trace.time[0]) / STEP / STEPS_PER_HOUR)[:steps]
+    ax.plot(hours, trace.truth[:steps], color=GREY, linewidth=0.7, label="Actual", **_READINGS)
+    ax.plot(hours, trace.prediction[:steps], color=COLOURS[1], linewidth=1.1, label="Forecast")
+    ax.set(xlabel="Hours into the test period", ylabel=f"Sum vector\n({unit})")
+
+
+def forecast(trace: Trace, unit: str) -> Figure:
+    figure, axes = plotting.panels(2, 1, 4.2)
+    _forecast(axes[0], trace, unit)
+    _forecast(axes[1], trace, unit, _DETAIL_STEPS)
+    plotting.letter(axes, ["Whole test period", "Its beginning"])
+    plotting.legend_above(figure)
+    return figure
+
+
+def transfer_boxes(tables: Mapping[str, pd.DataFrame], unit: str) -> Figure:
+    return _panel_per_metric(_boxes, tables, unit)
+
+
+def transfer_forecasts(traces: Mapping[str, Trace], unit: str) -> Figure:
+    """`traces` is by panel title."""
+    figure, axes = plotting.panels(len(traces), 1, 0.9 + 1.4 * len(traces), sharex=True)
+    for ax, trace in zip(axes, traces.values(), strict=True):
+        _forecast(ax, trace, unit)
+        ax.label_outer()
+    plotting.letter(axes, list(traces))
+    plotting.legend_above(figure)
+    return figure
+
+
+def skill_by_horizon(skills: pd.DataFrame) -> Figure:
+    """`skills` has a row for each step ahead, from 1."""
+    figure, axes = plotting.panels(1, 2, 3.8, sharey=True)
+    hours = skills.index / STEPS_PER_HOUR
+    for name in _methods(skills):
+        style = _style(name, skills) | {"markevery": 3, "linewidth": 1}
+        axes[0].plot(hours, 100 * skills[name], label=method_label(name), **style)
+    for position, name in enumerate(name for name in BASELINES if name != "mean"):
+        style = plotting.line_style(position)
+        axes[1].plot(hours, 100 * skills[name], label=method_label(name), **style)
+    for ax in axes:
+        ax.axhline(0, color=GREY, linewidth=0.6)
+        ax.set_xlabel("Hours ahead")
+        if ax.get_legend_handles_labels()[0]:
+            columns = 3 if ax is axes[0] else 2
+            ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=columns, fontsize=7.5)
+    if skills.min().min() < -2:
+        axes[0].set_yscale("symlog", linthresh=50)
+    axes[0].set_ylabel("Skill in MAE over the training mean (%)")
+    plotting.letter(axes, ["Methods", "Baselines"])
+    return figure
+
+
+def fair_errors(table: pd.DataFrame, label: str) -> Figure:
+    figure, (ax,) = plotting.panels(height=0.9 + 0.19 * table.shape[1])
+    names: Sequence[str] = list(table.mean().dropna().sort_values().index)
+    plotting.interval_rows(
+        ax, [method_label(n) for n in names], [mean_error(table[n]) for n in names]
+    )
+    for tick, name in zip(ax.get_yticklabels(), names, strict=True):
+        tick.set_style("italic" if name in BASELINES else "normal")
+    ax.axvline(table["mean"].mean(), **_REFERENCE)
+    ax.set_xlabel(label)
+    return figure
+
+
+def protocols_by_window(tables: Mapping[str, ByWindow], label: str) -> Figure:
+    figure, axes = plotting.panels(1, len(tables), 3.4, sharey=True)
+    for ax, by_window in zip(axes, tables.values(), strict=True):
+        _lines(ax, by_window)
+    axes[0].set_ylabel(label)
+    plotting.letter(axes, list(tables))
+    plotting.legend_above(figure)
+    return figure

@@ -1,0 +1,46 @@
+"""Names for readers, shared by the tables, figures and text."""
+
+from collections.abc import Sequence
+
+from replications.common.report import words
+
+PAPER_METHODS = {
+    "lr": "LR",
+    "knn": "KNN",
+    "lstm": "LSTM",
+    "rf": "RF",
+    "gp": "GP",
+    "gboost": "GBoost",
+    "lightgb": "LightGB",
+    "ensemble": "Ensemble",
+}
+_BASELINES = {
+    "mean": "Training mean",
+    "median": "Training median",
+    "persistence": "Persistence",
+    "window_mean": "Window mean",
+    "yesterday": "Same time yesterday",
+    "time_of_day": "Time of day",
+}
+PROTOCOLS = {"paper": "As published", "leak_free": "Fair test", "shuffled": "Shuffled (leaks)"}
+
+
+def method_label(name: str) -> str:
+    return (PAPER_METHODS | _BASELINES | {"challenger": "Challenger"}).get(name, name)
+
+
+def metric_label(metric: str, unit: str) -> str:
+    """
+    >>> metric_label("mse", "g")
+    'MSE (g²)'
+    """
+    units = {"mre": "%", "mae": unit, "mse": f"{unit}²", "mape": "fraction"}
+    return f"{metric.upper()} ({units[metric]})"
+
+
+def listed(names: Sequence[str]) -> str:
+    """
+    >>> listed(["lr", "gp", "ridge"])
+    'LR, GP and ridge'
+    """
+    return words.listed(map(method_label, names))

@@ -1,0 +1,163 @@
+"""Table 1, and the tables behind the paper's text and the fair test."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from replications.common import intervals
+from replications.common.article import Table
+from replications.pig_activity import by_animal
+from replications.pig_activity.baselines import BASELINES
+from replications.pig_activity.by_animal import mean_error
+from replications.pig_activity.data import Herd
+from replications.pig_activity.evaluation import Evaluation
+from replications.pig_activity.metrics import METRICS
+from replications.pig_activity.report.labels import PROTOCOLS, method_label, metric_label
+from replications.pig_activity.series import STEPS_PER_DAY
+from replications.pig_activity.stationarity import Stationarity
+
+_DIGITS = {"mre": 2, "mae": 4, "mse": 5, "mape": 4}
+_BRACKETS = "Brackets are 95 % intervals over animals, given from five animals up."
+
+
+def _by_method(evaluation: Evaluation, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """`columns` holds a value for each method and baseline."""
+    names = [*evaluation.methods, *BASELINES]
+    frame = pd.DataFrame({"Method": map(method_label, names)})
+    return frame.assign(**{title: [values[n] for n in names] for title, values in columns.items()})
+
+
+def _estimates(table: pd.DataFrame, average: Any = mean_error) -> dict[str, Any]:
+    return {name: average(values) for name, values in table.items()}
+
+
+def _four_errors(evaluation: Evaluation, protocol: str) -> tuple[dict[str, Any], dict[str, int]]:
+    titles = {metric: metric_label(metric, evaluation.herd.unit) for metric in METRICS}
+    columns = {titles[metric]: evaluation.table(protocol, metric).mean() for metric in METRICS}
+    columns["Animals"] = evaluation.table(protocol, "mae").count()
+    return columns, {titles[metric]: _DIGITS[metric] for metric in METRICS}
+
+
+def table1(evaluation: Evaluation) -> Table:
+    columns, digits = _four_errors(evaluation, "paper_training")
+    test = f"Test {metric_label('mae', evaluation.herd.unit)}"
+    columns[test] = evaluation.table("paper", "mae").mean()
+    return Table(
+        "table1",
+        f"Mean errors on the training rows at w = {evaluation.window}. The test error and the "
+        "naive baselines are our additions. The paper's own values were not available to us.",
+        _by_method(evaluation, columns),
+        digits | {test: 4},
+    )
+
+
+def transfer(evaluation: Evaluation) -> Table:
+    columns, digits = _four_errors(evaluation, "transfer")
+    animals = len(evaluation.herd.series)
+    return Table(
+        "transfer",
+        f"Mean errors over the {animals * (animals - 1):,} ordered pairs of Figure 14. The mean, "
+        "median and time-of-day baselines come from the source animal, like the models; the "
+        "other three need only the target's own past.",
+        _by_method(evaluation, columns),
+        digits,
+    )
+
+
+def transfer_pairs(evaluation: Evaluation) -> str:
+    """Every pair's errors as CSV. Animals are numbered as in the table of series."""
+    numbers = {name: number for number, name in enumerate(evaluation.herd.series, 1)}
+    pairs = evaluation.errors.query("protocol == 'transfer'")
+    pairs = pairs.assign(source=pairs["source"].map(numbers), target=pairs["animal"].map(numbers))
+    return pairs[["source", "target", "method", *METRICS]].to_csv(index=False, lineterminator="\n")
+
+
+def by_window(evaluation: Evaluation, protocol: str, name: str, caption: str) -> Table:
+    windows = evaluation.settings.windows_of(protocol)
+    columns = {f"w = {w}": evaluation.table(protocol, "mae", w).mean() for w in windows}
+    caption = f"Mean test {metric_label('mae', evaluation.herd.unit)} by window, {caption}"
+    return Table(name, caption, _by_method(evaluation, columns), 4)
+
+
+def fair_test(evaluation: Evaluation) -> Table:
+    mae, mse = (evaluation.table("leak_free", metric) for metric in ("mae", "mse"))
+    title = metric_label("mae", evaluation.herd.unit)
+    columns = {
+        title: _estimates(mae),
+        "Skill in MAE (%)": _estimates(100 * by_animal.skill(mae), intervals.mean),
+        "Skill in MSE (%)": _estimates(100 * by_animal.skill(mse), intervals.mean),
+        "Animals": mae.count(),
+    }
+    return Table(
+        "fair_test",
+        f"Errors at w = {evaluation.window}. Skill is the share of the training mean's error that "
+        "a method removes. Where a series has peaks, its median beats its mean in MAE without "
+        f"forecasting anything, so skill in MSE is given too. {_BRACKETS}",
+        _by_method(evaluation, columns),
+        dict.fromkeys(columns, 1) | {title: 4},
+    )
+
+
+def protocols(evaluation: Evaluation) -> Table:
+    columns = {
+        title: _estimates(evaluation.table(protocol, "mae"))
+        for protocol, title in PROTOCOLS.items()
+    }
+    return Table(
+        "three_protocols",
+        f"Test {metric_label('mae', evaluation.herd.unit)} at w = {evaluation.window} under the "
+        f"three protocols. {_BRACKETS}",
+        _by_method(evaluation, columns),
+        4,
+    )
+
+
+def tests(name: str, caption: str, found: pd.DataFrame) -> list[Table]:
+    """Nothing where no pair could be tested."""
+    if found["p"].isna().all():
+        return []
+    titles = {
+        "window": "w",
+        "method": "Method",
+        "metric": "Error",
+        "first": "First",
+        "second": "Second",
+        "difference": "First − second",
+        "p": "p",
+        "holm": "p (Holm)",
+    }
+    frame = found[[column for column in titles if column in found]].reset_index(drop=True)
+    for column in frame.columns.intersection(["method", "first", "second"]):
+        frame[column] = frame[column].map(method_label)
+    if "metric" in frame:
+        frame["metric"] = frame["metric"].str.upper()
+    caption += " Two-sided Wilcoxon signed-rank tests, paired by animal."
+    return [Table(name, caption, frame.rename(columns=titles), 6)]
+
+
+def series(herd: Herd, checks: Mapping[str, Stationarity]) -> Table:
+    rows = [
+        {
+            "No.": number,
+            "Animal": name,
+            "Days": len(one) / STEPS_PER_DAY,
+            "Empty steps": int((~one.measured).sum()),
+            f"Mean ({herd.unit})": one.interpolated.mean(),
+            f"SD ({herd.unit})": one.interpolated.std(),
+            "ADF": checks[name].adf,
+            "ADF p": checks[name].p,
+            "Lag-1 ACF": checks[name].acf.correlations[0],
+            "Significant ACF lags": checks[name].acf.significant_lags,
+            "Significant PACF lags": checks[name].pacf.significant_lags,
+        }
+        for number, (name, one) in enumerate(herd.series.items(), 1)
+    ]
+    lags = min(len(check.acf.correlations) for check in checks.values())
+    return Table(
+        "series",
+        "Each animal's series after the paper's preprocessing. An ADF p below 0.05 rejects a unit "
+        f"root, which does not exclude a daily cycle. Lags are counted among the first {lags}.",
+        pd.DataFrame(rows),
+        {"Days": 1, "ADF": 1, "ADF p": 4, "Lag-1 ACF": 2},
+    )

@@ -1,0 +1,170 @@
+"""Figures 3 to 10, and that of the fair test."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from replications.common.report import plotting
+from replications.common.report.plotting import COLOURS, GREY
+from replications.piglet_temperature.baselines import BASELINES
+from replications.piglet_temperature.data import TARGETS
+from replications.piglet_temperature.leak_free import HeldOut
+from replications.piglet_temperature.protocol import Fit, Key, percentage_errors
+from replications.piglet_temperature.report.labels import VARIABLES, method_label, short_name
+from replications.piglet_temperature.robustness import RANGES
+
+_TITLES = [VARIABLES[target].name for target in TARGETS]
+
+
+def _of(fits: Mapping[Key, Any], target: str) -> dict[str, Any]:
+    return {method_label(method): fit for (task, method), fit in fits.items() if task == target}
+
+
+def environment(rows: pd.DataFrame) -> Figure:
+    names = [name for name in ("air_temp", "globe_temp", "humidity") if name in rows]
+    figure, axes = plotting.panels(1, len(names), 2.9)
+    for ax, name in zip(axes, names, strict=True):
+        for series, (lamp, group) in enumerate(rows.groupby("lamp")):
+            by_hour = group.groupby("whole_hour")[name].agg(["mean", "sem"])
+            hours = by_hour.index + 0.04 * (series - rows["lamp"].nunique() / 2 + 0.5)
+            style = plotting.point_style(series) | {"linewidth": 0.9, "label": f"{lamp:.0f} W"}
+            ax.errorbar(hours, by_hour["mean"], by_hour["sem"], **style)
+        ax.set(xlabel=VARIABLES["hour"].axis, ylabel=VARIABLES[name].axis)
+        ax.locator_params(axis="x", integer=True)
+    plotting.letter(axes, [VARIABLES[name].symbol for name in names])
+    plotting.legend_above(figure)
+    return figure
+
+
+def mean_squared_errors(errors: Mapping[Key, Mapping[str, float]]) -> Figure:
+    kinds = {"cv_mse": "Cross-validation", "train_mse": "Training", "test_mse": "Test"}
+    figure, axes = plotting.panels(1, 3, 2.8)
+    for ax, target in zip(axes, TARGETS, strict=True):
+        table = pd.DataFrame(_of(errors, target))
+        x = np.arange(table.shape[1])
+        for series, (kind, label) in enumerate(kinds.items()):
+            style = {"color": COLOURS[(0, 5, 1)[series]], "hatch": ("", "////", "")[series]}
+            ax.bar(x + 0.27 * (series - 1), table.loc[kind], 0.27, label=label, ec="white", **style)
+        if table.loc["oob_mse"].notna().any():
+            ax.plot(x, table.loc["oob_mse"], "kD", label="Training, out of bag")
+        ax.set_xticks(x, table.columns, rotation=0 if len(x) < 5 else 45)
+    axes[0].set_ylabel("Mean squared error (°C²)")
+    plotting.letter(axes, _TITLES)
+    plotting.legend_above(figure)
+    return figure
+
+
+def learning_curves(curves: Mapping[Key, pd.DataFrame | None]) -> Figure:
+    figure, axes = plotting.panels(3, 2, 6.0, sharex=True, sharey="row")
+    parts = [(target, part) for target in TARGETS for part in ("train_mse", "test_mse")]
+    for ax, (target, part) in zip(axes, parts, strict=True):
+        for series, (label, curve) in enumerate(_of(curves, target).items()):
+            if curve is not None:
+                style = (plotting.line_style if len(curve) > 1 else plotting.point_style)(series)
+                ax.plot(curve["iteration"], curve[part], label=label, **style)
+        ax.set_xscale("log")
+        ax.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+    for ax in axes[::2]:
+        ax.set(ylabel="MSE (°C²)", ylim=(0, None))
+    for ax in axes[-2:]:
+        ax.set_xlabel("Iteration (trees or epochs)")
+    names = {"train_mse": "training", "test_mse": "test"}
+    plotting.letter(axes, [f"{short_name(target)}, {names[part]}" for target, part in parts])
+    plotting.legend_above(figure)
+    return figure
+
+
+def stratum_predictions(rows: pd.DataFrame, shown: Mapping[str, Mapping[Key, Fit]]) -> Figure:
+    """`shown` holds, under each legend entry, one method's fit for each target."""
+    figure = Figure(figsize=(plotting.PAGE_WIDTH, 5.8), layout="constrained")
+    axes = figure.subplots(3, 2, width_ratios=[3.4, 1], sharex="col")
+    strata = rows.groupby("stratum")
+    cells = strata[["whole_hour", "lamp"]].first()
+    x = np.arange(len(cells)) + cells["whole_hour"].rank(method="dense").to_numpy()
+    for (left, right), target in zip(axes, TARGETS, strict=True):
+        measured = strata[target].agg(["mean", "sem"])
+        left.errorbar(x, measured["mean"], measured["sem"], fmt="ko", lw=0.8, label="Measured")
+        for series, (label, fits) in enumerate(shown.items()):
+            for name, fit in _of(fits, target).items():
+                style = {"color": COLOURS[series], "marker": "s^"[series], "linestyle": "none"}
+                left.plot(x + 0.28 * (2 * series - 1), fit.strata, label=label, **style)
+                errors = pd.Series(percentage_errors(measured["mean"].to_numpy(), fit.strata))
+                right.errorbar(series, errors.mean(), errors.sem(), **style)
+                right.text(series + 0.18, errors.mean(), name, va="center")
+        left.set(ylabel=f"{short_name(target)} (°C)")
+        right.set(ylabel="Absolute error (%)", xticks=[], xlim=(-0.4, 1.9))
+        right.set_ylim(0, 1.15 * right.get_ylim()[1])
+    _label_strata(axes[-1, 0], x, cells)
+    plotting.letter(axes[0], ["Stratum means", "Their error"])
+    plotting.legend_above(figure)
+    return figure
+
+
+def _label_strata(ax: Axes, x: np.ndarray, cells: pd.DataFrame) -> None:
+    if len(cells) <= 30:
+        ax.set_xticks(x, [f"{lamp:.0f}" for lamp in cells["lamp"]], rotation=90)
+    else:
+        ax.set_xticks([])
+    centres = pd.Series(x).groupby(cells["whole_hour"].to_numpy()).mean()
+    hours = ax.secondary_xaxis(-0.3 if len(cells) <= 30 else 0)
+    hours.set_xticks(centres, [f"{hour:.0f}" for hour in centres.index])
+    hours.set_xlabel("Lamp power (W) within each hour of measurement")
+    hours.tick_params(length=0)
+    hours.spines["bottom"].set_visible(False)
+
+
+def _mark_measured(ax: Axes, values: pd.Series) -> None:
+    mean, sd = values.mean(), values.std()
+    ax.axhline(mean, color=GREY, linewidth=0.7, zorder=1)
+    ax.axhspan(mean - sd, mean + sd, color="#E8E8E8", zorder=0, label="Measured mean ± SD")
+
+
+def sweeps(rows: pd.DataFrame, target: str, responses: Mapping[Key, Any]) -> Figure:
+    figure, axes = plotting.panels(2, 2, 4.6)
+    for ax, name in zip(axes, RANGES, strict=True):
+        for series, (label, response) in enumerate(_of(responses, target).items()):
+            ax.plot(response.sweeps[name], label=label, **plotting.line_style(series))
+        _mark_measured(ax, rows[target])
+        for edge in (rows[name].min(), rows[name].max()):
+            ax.axvline(edge, color="black", dashes=(4, 3), linewidth=0.7, label="Measured range")
+        ax.set_xlabel(VARIABLES[name].axis)
+    for ax in axes[::2]:
+        ax.set_ylabel(VARIABLES[target].axis)
+    plotting.letter(axes, [VARIABLES[name].symbol for name in RANGES])
+    plotting.legend_above(figure, columns=6)
+    return figure
+
+
+def random_inputs(rows: pd.DataFrame, responses: Mapping[Key, Any]) -> Figure:
+    figure, axes = plotting.panels(1, 3, 2.8)
+    for ax, target in zip(axes, TARGETS, strict=True):
+        models = _of(responses, target)
+        for series, response in enumerate(models.values()):
+            style = plotting.point_style(series)
+            ax.errorbar(series, response.random_mean, response.random_sd, capsize=3, **style)
+        _mark_measured(ax, rows[target])
+        ax.set_xticks(range(len(models)), list(models), rotation=0 if len(models) < 5 else 45)
+        ax.set_xlim(-0.5, len(models) - 0.5)
+    axes[0].set_ylabel("Predicted temperature (°C)")
+    plotting.letter(axes, _TITLES)
+    plotting.legend_above(figure)
+    return figure
+
+
+def held_out_errors(fair: Mapping[str, HeldOut]) -> Figure:
+    figure, axes = plotting.panels(len(fair), 3, 0.4 + 2.3 * len(fair), sharex="col", sharey=True)
+    parts = [(held_out, target) for held_out in fair.values() for target in TARGETS]
+    for ax, (held_out, target) in zip(axes, parts, strict=True):
+        errors = {method: metrics["rmse"] for method, metrics in held_out.metrics[target].items()}
+        plotting.interval_rows(ax, [method_label(method) for method in errors], [*errors.values()])
+        ax.axhspan(len(errors) - len(BASELINES) - 0.5, len(errors), color="#EFEFEF", zorder=0)
+        ax.axvline(errors["least_squares"].value, color=GREY, dashes=(4, 3), linewidth=0.8)
+    for ax in axes[-3:]:
+        ax.set(xlabel="RMSE (°C)", xlim=(0, None))
+    plotting.letter(axes, [f"{short_name(t)}, new {held.noun}" for held, t in parts])
+    return figure

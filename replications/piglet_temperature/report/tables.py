@@ -1,0 +1,237 @@
+"""The paper's tables, the numbers behind its figures, and the fair test's tables."""
+
+from collections import Counter
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from replications.common.article import PRINTED, Table
+from replications.common.intervals import Estimate
+from replications.common.report.claims import rounding
+from replications.piglet_temperature import printed
+from replications.piglet_temperature.data import TARGETS
+from replications.piglet_temperature.description import OUTLIER_Z, Description
+from replications.piglet_temperature.leak_free import SELECTED, HeldOut
+from replications.piglet_temperature.protocol import (
+    HEADLINE,
+    Evaluation,
+    errors_of,
+    least_test_errors,
+    mean_and_range,
+)
+from replications.piglet_temperature.report.labels import VARIABLES, method_label, short_name
+from replications.piglet_temperature.search import algorithm_of
+
+
+def table1() -> Table:
+    table = printed.search_space()
+    frame = {
+        "Algorithm": table["model"],
+        "Setting": table["hyperparameter"].str.replace("_", " "),
+        "Distribution": table["distribution"].str.replace("_", " "),
+        "From": table["low"].map(_shown),
+        "To": table["high"].map(_shown),
+    }
+    caption = "The ranges that the random search draws from; neurons and dropout for each layer."
+    return Table("table1", caption, pd.DataFrame(frame), source=PRINTED)
+
+
+def table2(description: Description) -> Table:
+    ours, theirs = description.summary, printed.summary().loc[description.summary.index]
+    frame = {
+        "Variable": [f"{VARIABLES[name].symbol}: {VARIABLES[name].axis}" for name in ours.index],
+        "Rows": ours["n"],
+        "Mean": ours["mean"],
+        "Printed mean": theirs["mean"],
+        "SD": ours["sd"],
+        "Printed “SEM”": theirs["sd"],
+        "SEM": ours["sem"],
+        "Outliers": ours["outliers"],
+        "Printed outliers": theirs["outliers"],
+    }
+    caption = (
+        "Means, spreads and outliers, beside the paper's. An outlier lies over "
+        f"{OUTLIER_Z} SD from the mean, and is kept. What the paper calls an SEM is the SD."
+    )
+    return Table("table2", caption, pd.DataFrame(frame))
+
+
+def table2_correlations(description: Description) -> Table:
+    ours, theirs = description.correlations, printed.correlations()
+    rows = [
+        (f"{VARIABLES[a].symbol} and {VARIABLES[b].symbol}", ours.loc[a, b], theirs.loc[a, b])
+        for position, a in enumerate(ours)
+        for b in ours.columns[position + 1 :]
+    ]
+    frame = pd.DataFrame(rows, columns=["Variables", "Correlation", "Printed"])
+    return Table("table2_correlations", "Pearson correlations, beside the paper's.", frame)
+
+
+def table3(evaluation: Evaluation) -> Table:
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    printed_names = {argument: name for name, argument in printed.ARGUMENT_OF.items()}
+    for (target, method), winner in evaluation.winners.items():
+        if algorithm := algorithm_of(winner.learner):
+            ours, symbol = winner.learner.get_params(), VARIABLES[target].symbol
+            for setting, value in printed.table3(algorithm, target).items():
+                name = printed_names.get(setting, setting).replace("_", " ")
+                row = rows.setdefault((method, name), {"Algorithm": algorithm, "Setting": name})
+                row |= {symbol: _shown(ours[setting]), f"{symbol}, printed": _shown(value)}
+    caption = (
+        "The settings with the least cross-validation error in this run's search, beside the "
+        "paper's. Many settings fit about equally well, so the two are not expected to agree."
+    )
+    frame = pd.DataFrame(rows.values()) if rows else pd.DataFrame({"Algorithm": ["none was run"]})
+    return Table("table3", caption, frame)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(f"{v:.2f}" if isinstance(v, float) else str(v) for v in value)
+    return f"{value:.5g}" if value >= 1 else f"{value:.4g}"
+
+
+def search_errors(evaluation: Evaluation) -> Table:
+    rows = []
+    for target in TARGETS:
+        for (task, method), fit in (evaluation.searched | evaluation.baselines).items():
+            if task == target:
+                winner = evaluation.winners.get((target, method))
+                rows.append(
+                    {
+                        "Temperature": short_name(target),
+                        "Method": method_label(method),
+                        "Candidates": winner.drawn if winner else None,
+                        "Cross-validation MSE": winner.cv_mse if winner else None,
+                        "Training MSE": fit.errors["train_mse"],
+                        "Test MSE": fit.errors["test_mse"],
+                        "Error on stratum means (%)": fit.errors["mape_stratum_means"],
+                        "Error within strata (%)": fit.errors["mape_within_strata"],
+                        "Error on test rows (%)": fit.errors["mape_test_rows"],
+                    }
+                )
+    caption = (
+        "The search's winners, and three baselines that the paper lacks. MSEs are in °C². The "
+        "error on stratum means is the paper's headline measure; the error within strata is taken "
+        "row by row and then averaged. Both include the training rows."
+    )
+    frame = pd.DataFrame(rows)
+    digits = {"Candidates": 0} | {name: 2 for name in frame if name.endswith("(%)")}
+    return Table("search_errors", caption, frame, digits)
+
+
+def table3_refits(evaluation: Evaluation) -> Table:
+    rows = []
+    for (target, method), fits in evaluation.refits.items():
+        row: dict[str, object] = {
+            "Temperature": short_name(target),
+            "Method": method_label(method),
+            "Error on stratum means (%)": mean_and_range(fits, "mape_stratum_means"),
+            "Test MSE (°C²)": mean_and_range(fits, "test_mse"),
+        }
+        if splits := evaluation.resplits.get((target, method)):
+            row["Other splits: error (%)"] = mean_and_range(splits, "mape_stratum_means")
+            row["Other splits: test MSE"] = mean_and_range(splits, "test_mse")
+            entrants = {key[1]: key for key in evaluation.table3_methods(target).values()}
+            wins = least_test_errors(evaluation.resplits, entrants).count(method)
+            row["Splits won"] = f"{wins} of {len(splits)}"
+        rows.append(row)
+    seeds = len(next(iter(evaluation.refits.values())))
+    caption = (
+        f"The paper's own Table 3 settings, refitted: mean and range over {seeds} seeds on the "
+        "main split, and over other random splits. Those splits test on rows that helped to choose "
+        "the settings, so they show how much the split matters and are no fair test."
+    )
+    return Table("table3_refits", caption, pd.DataFrame(rows), 2)
+
+
+def headline_readings(evaluation: Evaluation) -> list[Table]:
+    """Nothing without the random splits."""
+    rows = []
+    for target in TARGETS:
+        algorithm, theirs = printed.best_algorithm(target), printed.headline_error(target)
+        if not (key := evaluation.table3_methods(target).get(algorithm)):
+            continue
+        weights = {"": evaluation.resplits, ", keeping its best epoch": evaluation.best_epochs}
+        means = {"All readings": HEADLINE, "Complete rows": "mape_complete_means"}
+        for (kept, fits), (label, metric) in product(weights.items(), means.items()):
+            if key in fits:
+                low = errors_of(fits[key])[metric] <= theirs + rounding(2).width
+                rows.append(
+                    {
+                        "Temperature": short_name(target),
+                        "Model": algorithm + kept,
+                        "Means of": label,
+                        "Printed error (%)": theirs,
+                        "Error (%)": mean_and_range(fits[key], metric),
+                        "Splits at or below the printed error": f"{low.sum()} of {len(low)}",
+                    }
+                )
+    caption = (
+        "The paper's three errors under each reading: mean and range over random splits. Each "
+        "temperature's first line follows the authors' script, and gives the verdict. The two "
+        "kinds of mean differ only where the data have incomplete rows. A network that keeps its "
+        "best epoch varies less, but H2O turns that off under cross-validation."
+    )
+    return [Table("headline_readings", caption, pd.DataFrame(rows), 2)] if rows else []
+
+
+def search_luck(evaluation: Evaluation) -> Table:
+    rows = []
+    for key, winner in evaluation.winners.items():
+        fits, validated = evaluation.shortlist(key), [winner, *winner.runners_up]
+        errors = errors_of(fits)[HEADLINE]
+        rows.append(
+            {
+                "Temperature": short_name(key[0]),
+                "Method": method_label(key[1]),
+                "Best candidates": f"{len(fits)} of {winner.drawn:,}",
+                "Cross-validation MSE": _first_and_range([w.cv_mse for w in validated]),
+                "Test MSE": _first_and_range(errors_of(fits)["test_mse"].tolist()),
+                "Error on stratum means (%)": _first_and_range(errors.tolist()),
+            }
+        )
+    caption = (
+        "Each search's winner, with the range of its best candidates in brackets. Where their "
+        "cross-validation errors are nearly the same, chance decides which of them wins, and "
+        "another search could give any error in the range."
+    )
+    return Table("search_luck", caption, pd.DataFrame(rows), {"Error on stratum means (%)": 2})
+
+
+def _first_and_range(values: list[float]) -> Estimate:
+    return Estimate(values[0], min(values), max(values))
+
+
+def fair_test_table(name: str, held_out: HeldOut) -> Table:
+    headings = {
+        "rmse": "RMSE (°C)",
+        "mae": "MAE (°C)",
+        "skill": "Skill over the mean",
+        "skill_over_least_squares": "Skill over least squares",
+    }
+    rows = [
+        {"Temperature": short_name(target), "Method": method_label(method)}
+        | {heading: metrics[key] for key, heading in headings.items()}
+        | {"RMSE of single seeds": held_out.rmse_range(target, method)}
+        for target, methods in held_out.metrics.items()
+        for method, metrics in methods.items()
+    ]
+    choices = "; ".join(
+        f"{short_name(target).lower()} "
+        + ", ".join(f"{method_label(m)} in {n}" for m, n in Counter(chosen).most_common())
+        for target, chosen in held_out.choices.items()
+    )
+    caption = (
+        f"Errors per row with whole {held_out.noun} held out, and 95 % intervals over "
+        f"{held_out.noun} where there are five or more. Skill is the share of a baseline's squared "
+        "error that is removed."
+    )
+    if SELECTED in held_out.metrics[TARGETS[0]]:
+        caption += (
+            f" “{method_label(SELECTED)}” takes each fold's best method by its inner validation. "
+            f"Over all folds and {held_out.seeds} seeds, that is: "
+            f"{choices}."
+        )
+    return Table(name, caption, pd.DataFrame(rows), 2)

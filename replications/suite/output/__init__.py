@@ -1,0 +1,1 @@
+"""What a command leaves on disk: folders, tables, figures and HTML pages."""

@@ -1,0 +1,267 @@
+"""The paper's tables, and those of the fair test."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from replications.common.article import Table
+from replications.tail_biting import dlm, roc
+from replications.tail_biting.controls import ALARM_TYPES
+from replications.tail_biting.ensemble import PRINTED
+from replications.tail_biting.herd import KINDS
+from replications.tail_biting.predictors import Source
+from replications.tail_biting.protocol import Evaluation, FixedResults, over_starts
+from replications.tail_biting.report import printed
+from replications.tail_biting.report.chance import Detections
+from replications.tail_biting.report.labels import SOURCE_LABELS, UNITS, method_label
+from replications.tail_biting.report.printed import FOUR_SENSORS
+from replications.tail_biting.results import paper_auc
+
+_AUCS = (
+    "AUC is the paper's, with its Hanley–McNeil 95 % interval; it covers only the part of the ROC "
+    "curve that thresholds of 0.01 to 1 reach. The threshold is chosen on the test batch. As in "
+    "the paper, a row is one training of the networks: that whose AUCs by day are in the middle "
+    "of all random starts. 'AUC over starts' gives their mean, lowest and highest. Other methods "
+    "are run once."
+)
+_BOTH = "Counts printed in the paper, beside this run's networks"
+_DIGITS = {"Threshold": 2, "AUC over starts": 2}
+
+
+def _rates(alarms: roc.Alarms) -> dict[str, float]:
+    return {
+        "Sensitivity": alarms.sensitivity,
+        "Specificity": alarms.specificity,
+        "Alarm error rate": alarms.error_rate,
+    }
+
+
+def _pen_row(starts: Sequence[roc.Performance]) -> dict[str, Any]:
+    performance = starts[0]
+    return {
+        "Event pens": performance.best.events,
+        "Control pens": performance.best.quiet,
+        "AUC": paper_auc(performance),
+        "AUC over starts": over_starts(start.auc for start in starts),
+        "Rank AUC": performance.rank_auc,
+        "Threshold": performance.best.threshold,
+    } | _rates(performance.best)
+
+
+def table1(evaluation: Evaluation) -> Table:
+    theirs = printed.table1()["auc"]
+    rows = [
+        {"Alarm type": alarm_type.upper(), "Data source": label}
+        | _pen_row(evaluation.pens(alarm_type, name))
+        | {"Printed AUC": theirs[alarm_type, name]}
+        for alarm_type, found in evaluation.pen_level.items()
+        for name, label in SOURCE_LABELS.items()
+        if name in found
+    ]
+    caption = (
+        "Each sensor's networks on the test batch's event and control pens. UNTIMED uses days −3 "
+        f"to −1, BEFORE days −3 and −2, and ON day −1. {_AUCS}"
+    )
+    return Table("table1", caption, pd.DataFrame(rows), _DIGITS)
+
+
+def table2(results: FixedResults) -> Table:
+    frame = printed.table2_of(results.model).add_prefix("Week ").reset_index()
+    frame = frame.rename(columns={"tail": "Tail", "straw": "Straw", "space": "Stocking"})
+    agree = printed.table2_agreement(results.model)
+    caption = (
+        "Fitted probability of tail biting in a pen and week (%). 'High' stocking is the crowded "
+        f"pen. {agree} of the 80 printed values come out"
+    )
+    if agree == printed.table2().size:
+        caption += (
+            ": an arithmetic check, true by construction, since the generator's event counts were "
+            "inferred from the printed table"
+        )
+    return Table("table2", caption + ".", frame, 2)
+
+
+def table3(evaluation: Evaluation) -> Table:
+    theirs, between_pens = printed.table3()["auc"], evaluation.pen_level["untimed"]
+    rows = [
+        {
+            "Combination": method_label(name),
+            "Events": result.performance.best.events,
+            "No-event days": result.performance.best.quiet,
+            "AUC": paper_auc(result.performance),
+            "AUC over starts": over_starts(
+                s.performance.auc for s in evaluation.days(name) if len(evaluation.days(name)) > 1
+            ),
+            "Chance AUC": result.chance.auc,
+            "Rank AUC": result.performance.rank_auc,
+            "Chance rank AUC": result.chance.rank_auc,
+            "Printed AUC": theirs.get(name, math.nan),
+            "Threshold": result.performance.best.threshold,
+        }
+        | _rates(result.performance.best)
+        | {
+            "Beat 0.5 between pens": between_pens[name].low > 0.5 if name in between_pens else None,
+        }
+        for name, result in evaluation.day_level.items()
+    ]
+    caption = (
+        "Every day of the test batch, with UNTIMED alarms; rows without a printed AUC are ours. An "
+        "event has three days to raise an alarm and a no-event day has one, so chance is not 0.5: "
+        f"the chance columns give the same scores' AUC were events to fall at random. {_AUCS}"
+    )
+    return Table("table3", caption, pd.DataFrame(rows), _DIGITS)
+
+
+def table4(evaluation: Evaluation) -> Table:
+    headings = ["No-event days", "Days −3 to −1", "Day 0", "Day +1"]
+    headings += ["Before fouling", "Before diarrhoea"]
+    rows = []
+    for name, result in evaluation.day_level.items():
+        # "8/14" would open as a date in a spreadsheet.
+        quiet, *others = (f"{alarms} of {total}" for alarms, total in result.alarms.values())
+        alarms, total = result.alarms["tail_biting", "no_event"]
+        share = 100 * alarms / total if total else math.nan
+        caught = over_starts(
+            s.alarms["tail_biting", "day-3:day-1"][0] for s in evaluation.days(name)
+        )
+        rows.append([method_label(name), quiet, share, *others, caught])
+    columns = ["Combination", headings[0], "%", *headings[1:], "Days −3 to −1, over starts"]
+    frame = pd.DataFrame(rows, columns=columns)
+    caption = (
+        "Alarms at the thresholds of Table 3: around tail biting, and in the three days before "
+        "fouling and diarrhoea. The last column has the mean, lowest and highest of all random "
+        "starts, and the others are of the first."
+    )
+    return Table("table4", caption, frame, 0)
+
+
+def printed_detections(evaluation: Evaluation) -> Table:
+    rows = []
+    for name, kind in [*((n, KINDS[0]) for n in PRINTED), *((FOUR_SENSORS, k) for k in KINDS[1:])]:
+        found = Detections.printed(name, kind)
+        in_runs = found.in_runs(evaluation.days(name))
+        rows.append(
+            {
+                "Combination": method_label(name),
+                "Event": kind.replace("_", " "),
+                "Printed: caught": f"{found.caught} of {found.events}",
+                "Printed: false alarms (%)": 100 * found.rate,
+                "By chance, independent days": found.independent * found.events,
+                "p, independent days": found.p(found.independent),
+                "By chance, in runs": in_runs * found.events,
+                "p, in runs": found.p(in_runs),
+            }
+        )
+    caption = (
+        "The events that the paper's Table 4 catches, beside the number that random alarms at its "
+        "false-alarm rate would catch. Alarms on independent days catch the most, which is hard on "
+        "the paper. 'In runs' lets them follow one another as this run's networks' alarms do, "
+        "so it moves with this run's herd and signal, and is no test of the paper. Each p "
+        "flatters the paper, since its thresholds were chosen on "
+        "these same events, and none is corrected for the number of rows."
+    )
+    frame = pd.DataFrame(rows)
+    digits = {name: 3 if name.startswith("p,") else 1 for name in frame}
+    return Table("printed_detections", caption, frame, digits, _BOTH)
+
+
+def table_s1(sources: Mapping[str, Source]) -> Table:
+    rows = [
+        {
+            "Data source": SOURCE_LABELS[name],
+            "Unit": UNITS[name],
+            "Pens": len(pens),
+            "Initial level": model.start.mean[0],
+            "Trend per hour": model.start.mean[1],
+            "Discount": model.discount,
+            "Discount by MAE": model.search["mae"].idxmin(),
+            "RMSE": model.search["rmse"].min(),
+            "V (% of mean)": model.variance_percent,
+            "Sd of standardised test errors": test_error_sd,
+        }
+        for name, (model, pens, _, test_error_sd) in sources.items()
+    ]
+    digits = {"Trend per hour": 5, "Discount": 2, "Discount by MAE": 2, "V (% of mean)": 2}
+    caption = (
+        "Start values of the dynamic linear models, from the event-free training pens, with the "
+        "discount that has the least RMSE and the tuned observational variance V."
+    )
+    return Table("table_s1", caption, pd.DataFrame(rows), digits)
+
+
+def table_s2(sources: Mapping[str, Source]) -> Table:
+    rows = [
+        (SOURCE_LABELS[name], UNITS[name], *wave)
+        for name, source in sources.items()
+        for wave in zip(
+            dlm.PERIODS, *dlm.amplitudes_and_phases(source.model.start.mean), strict=True
+        )
+    ]
+    columns = ["Data source", "Unit", "Period (h)", "Amplitude A", "Phase c (radians)"]
+    caption = "The three daily waves, each A sin(2π t / period + c) with t in hours from midnight."
+    return Table("table_s2", caption, pd.DataFrame(rows, columns=columns))
+
+
+def table_s3(evaluation: Evaluation) -> Table:
+    rows = [
+        {
+            "Alarm type": alarm_type.upper(),
+            "Source": name.upper(),
+            "Set": number,
+            "Pairs": network.training.events,
+            "Activation": network.architecture.activation,
+            "Hidden nodes": ", ".join(map(str, network.architecture.hidden)),
+            "Validated accuracy": network.validated.accuracy,
+            "Threshold": network.training.threshold,
+            "Sensitivity": network.training.sensitivity,
+            "Specificity": network.training.specificity,
+            "Accuracy": network.training.accuracy,
+        }
+        for (alarm_type, name), pair in evaluation.networks.items()
+        for number, network in enumerate(pair, 1)
+    ]
+    fits = sum(network.fits for pair in evaluation.networks.values() for network in pair)
+    caption = (
+        f"The chosen architectures, from {fits:,} fits. The validated accuracy is the best in the "
+        "search, and so optimistic. The last four columns are on the network's own training pairs."
+    )
+    return Table("table_s3", caption, pd.DataFrame(rows), _DIGITS)
+
+
+def table_s4(results: FixedResults) -> Table:
+    parts = {
+        "Training set 1": results.training[0],
+        "Training set 2": results.training[1],
+        "Test pens, at the sets' mean thresholds": results.carried_over,
+        "Test pens, at their own best thresholds": results.test,
+    }
+    rows = [
+        {"Pens": name, "Event pens": alarms.events, "Control pens": alarms.quiet}
+        | {"Threshold, weeks 1–6": early, "Threshold, later": late}
+        | _rates(alarms)
+        for name, (early, late, alarms) in parts.items()
+    ]
+    caption = (
+        "The fixed probability (FIXED) on event and control pens. Thresholds are fractions; a "
+        "period without an event takes the other's."
+    )
+    return Table("table_s4", caption, pd.DataFrame(rows), {"Threshold, later": 4})
+
+
+def ensemble_tables(evaluation: Evaluation) -> list[Table]:
+    tables = []
+    for number, alarm_type in enumerate(ALARM_TYPES, 5):
+        rows = [
+            {"Combination": method_label(name), "In Table 3": name in PRINTED}
+            | _pen_row(evaluation.pens(alarm_type, name))
+            for name in evaluation.pen_level[alarm_type]
+        ]
+        caption = (
+            f"Every ordered Bayesian ensemble on the test pens, for {alarm_type.upper()} alarms. "
+            "Only the first member gives a probability, so the order of the others changes "
+            "nothing. The columns are those of Table 1."
+        )
+        tables.append(Table(f"table_s{number}", caption, pd.DataFrame(rows), _DIGITS))
+    return tables
