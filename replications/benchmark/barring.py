@@ -26,8 +26,7 @@ def without_look_ahead(replicate: Callable[[Run], Article], run: Run) -> Article
         run = replace(run, methods={n: m for n, m in run.methods.items() if n not in caught})
         if not run.methods:
             raise UserError("\n".join(f"{name}: {_cause(f)}" for name, f in barred.items()))
-        run.runner.stages.clear()
-        run.runner.failures.clear()
+        run.runner.forget()
     if refusal:
         raise refusal
     run.runner.failures[:0] = [
@@ -48,7 +47,7 @@ def _caught(failures: Sequence[Failure], methods: Collection[str]) -> dict[str, 
         name: failure
         for failure in failures
         if failure.cause.startswith(LookAheadError.__name__)
-        for name in re.split(", |: ", failure.task)
+        for name in ([failure.method] if failure.method else re.split(", |: ", failure.task))
         if name in methods
     }
 

@@ -11,6 +11,8 @@ from replications.common.errors import UserError
 class Done(NamedTuple):
     result: Any
     seconds: float
+    cpu_seconds: float
+    """Of this process alone, so without those of an H2O server."""
 
 
 class Crash(NamedTuple):
@@ -19,9 +21,9 @@ class Crash(NamedTuple):
 
 
 def attempt(call: Callable[[], Any]) -> Done | Crash:
-    started = time.perf_counter()
+    started, used = time.perf_counter(), time.process_time()
     try:
-        return Done(call(), time.perf_counter() - started)
+        return Done(call(), time.perf_counter() - started, time.process_time() - used)
     except UserError:
         raise
     except Exception as error:

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
@@ -42,6 +43,8 @@ class Task(Generic[T]):
     """
     cost: float = 1.0
     """Rough relative duration: long tasks start first, and the time left is weighted by it."""
+    method: str | None = None
+    """Whose work it is, and whose fault if it fails."""
 
 
 class Failure(NamedTuple):
@@ -49,6 +52,7 @@ class Failure(NamedTuple):
     task: str
     cause: str
     traceback: str
+    method: str | None = None
 
 
 class Stage(NamedTuple):
@@ -68,8 +72,12 @@ class TaskError(Exception):
         self.failure = failure
 
     def __str__(self) -> str:
-        stage, task, cause, traceback = self.failure
+        stage, task, cause, traceback, _ = self.failure
         return f"{stage}: {task} failed.\n{traceback or cause}"
+
+
+def _totals() -> defaultdict[str, float]:
+    return defaultdict(float)
 
 
 @dataclass
@@ -87,6 +95,9 @@ class Runner:
     cluster: Cluster | None = None
     stages: list[Stage] = field(default_factory=list, init=False)
     failures: list[Failure] = field(default_factory=list, init=False)
+    seconds: defaultdict[str, float] = field(default_factory=_totals, init=False)
+    cpu_seconds: defaultdict[str, float] = field(default_factory=_totals, init=False)
+    """Both by method. A cached task counts for what it once took."""
     _pool: ProcessPoolExecutor | None = field(default=None, init=False, repr=False)
 
     def __enter__(self) -> Self:
@@ -118,17 +129,27 @@ class Runner:
             row = bar.add_task(title, total=total or 1, completed=not total, count="")
             for done, (name, outcome) in enumerate(self._execute(waiting, marks), cached + 1):
                 if isinstance(outcome, Crash):
-                    self.failures.append(Failure(title, _task_label(name), *outcome))
+                    label, method = _task_label(name), tasks[name].method
+                    self.failures.append(Failure(title, label, *outcome, method))
                 else:
                     results[name] = outcome
                     self._keep(marks.get(name), outcome)
                 bar.update(row, advance=tasks[name].cost, count=f"{done}/{len(tasks)} tasks")
             bar.update(row, completed=total or 1, count=f"{len(tasks)} tasks, {cached} cached")
+        for name, finished in results.items():
+            if method := tasks[name].method:
+                self.seconds[method] += finished.seconds
+                self.cpu_seconds[method] += finished.cpu_seconds
         work = sum(done.seconds for done in results.values())
         self.stages.append(Stage(title, len(tasks), cached, time.perf_counter() - started, work))
         if not optional and (failed := self.failures[known_failures:]):
             raise TaskError(failed[0])
         return {name: results[name].result for name in tasks if name in results}
+
+    def forget(self) -> None:
+        """Clears the record of what has run, for a fresh start."""
+        for record in (self.stages, self.failures, self.seconds, self.cpu_seconds):
+            record.clear()
 
     def run_method(self, title: str, tasks: Mapping[K, Task[T]]) -> dict[K, T]:
         """All the results, or else a `UserError` with a failure's cause and no traceback."""
