@@ -3,13 +3,18 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from replications.common.intervals import Estimate
+from replications.common.over_seeds import SEED_NUMBER
 
 SCORE_KEY = ["protocol", "task", "method", "unit", "horizon", "metric"]
 SCORE_COLUMNS = [*SCORE_KEY, "value", "low", "high", "n"]
 PREDICTION_COLUMNS = ["protocol", "task", "method", "unit", "time", "truth", "prediction"]
+# The truth is part of a case: rows that disagree on it are never paired.
+_CASE_KEY = ["unit", "time", "truth", "horizon", "row"]
 
 
 class Score(NamedTuple):
@@ -28,3 +33,60 @@ def score_table(scores: Iterable[Score]) -> pd.DataFrame:
     ]
     table = pd.DataFrame(rows, columns=SCORE_COLUMNS)
     return table.astype({"horizon": "Int64", "value": float, "n": "Int64"})
+
+
+class SideBySide(NamedTuple):
+    """Predictions lined up, with a row for each case and a column for each method and seed."""
+
+    predictions: pd.DataFrame
+    positions: np.ndarray
+    """Where each case's and column's row is in `predictions`."""
+    methods: list[str]
+    """Whose each column is, as `OverSeeds.of` takes it."""
+
+    def case(self, column: str) -> pd.Series:
+        """What the methods have in common, such as `unit` or `truth`."""
+        return self.predictions[column].take(self.positions[:, 0]).reset_index(drop=True)
+
+    def table(self, values: str | ArrayLike = "prediction") -> pd.DataFrame:
+        """Of a column of the predictions, or of any one value for each of their rows."""
+        own = self.predictions[values] if isinstance(values, str) else values
+        return pd.DataFrame(np.asarray(own)[self.positions], copy=False)
+
+
+def side_by_side(predictions: pd.DataFrame) -> SideBySide:
+    """The methods of one protocol and task, on the cases for which all of them have a prediction.
+
+    >>> rows = pd.DataFrame({"method": list("aab"), "unit": [1, 2, 2], "truth": 0})
+    >>> side_by_side(rows.assign(prediction=[0.1, 0.2, 0.3])).table().to_numpy()
+    array([[0.2, 0.3]])
+    """
+    run = predictions.groupby(
+        [name for name in ("method", SEED_NUMBER) if name in predictions],
+        sort=False,
+        observed=True,
+        dropna=False,
+    ).ngroup()
+    order = np.argsort(run.to_numpy(), kind="stable")
+    columns = np.split(order, np.cumsum(np.bincount(run))[:-1])
+    methods = predictions["method"].take([rows[0] for rows in columns]).tolist()
+    key = predictions[[name for name in _CASE_KEY if name in predictions]]
+    first, *others = (key.take(rows).reset_index(drop=True) for rows in columns)
+    if all(map(first.equals, others)):
+        positions = np.array(columns).T
+    else:
+        positions = _matched(key.round({"truth": 12}), run.to_numpy())
+    answered = predictions["prediction"].notna().to_numpy()
+    if not answered.all():
+        positions = positions[answered[positions].all(axis=1)]
+    return SideBySide(predictions, positions, methods)
+
+
+def _matched(key: pd.DataFrame, run: np.ndarray) -> np.ndarray:
+    """Rows with the same key are told apart by their order."""
+    case = key.groupby(list(key), sort=False, observed=True, dropna=False).ngroup().to_numpy()
+    repeat = pd.Series(case).groupby(case * (run.max() + 1) + run, sort=False).cumcount()
+    case = pd.factorize(case * (repeat.max() + 1) + repeat.to_numpy())[0]
+    positions = np.full((case.max() + 1, run.max() + 1), -1)
+    positions[case, run] = np.arange(len(run))
+    return positions[(positions >= 0).all(axis=1)]
