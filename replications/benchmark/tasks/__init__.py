@@ -1,0 +1,1 @@
+"""The three general tasks: alarm, forecast and regression, on anybody's columns."""

@@ -1,0 +1,1 @@
+"""The page of a general task, written once for all three."""
