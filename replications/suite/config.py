@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import hydra
 from hydra.errors import HydraException
@@ -16,6 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from replications.benchmark.run import Engine
+from replications.calving.exports.keys import PostureKeys
 from replications.common.errors import UserError
 from replications.common.tables.cells import DateOrder
 
@@ -28,7 +29,7 @@ FREE_TEXT = re.compile(
 )
 _FILE_KEYS = (
     *("data.columns", "data.date_order", "data.timezone", "data.encoding"),
-    *("data.shortest_bout_seconds", "data.lying", "data.event_times"),
+    *(f"data.{name}" for name in PostureKeys.model_fields),
 )
 
 
@@ -36,16 +37,13 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class DataConfig(_Strict):
+class DataConfig(PostureKeys, _Strict):
     name: str
     path: str | None
     columns: dict[str, str]
     date_order: DateOrder | None
     timezone: str | None
     encoding: str | None
-    shortest_bout_seconds: float = Field(ge=0, le=1800)
-    lying: str | None
-    event_times: Literal["elapsed", "time_of_day"] | None
     effect: float = Field(ge=0, le=10)
     generator: dict[str, Any]
 

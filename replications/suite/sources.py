@@ -68,15 +68,13 @@ def file_options(study: Study, config: Config) -> Options:
     for name in keys.columns.keys() - known:
         raise unknown("column in data.columns", name, known)
     zone = zone_named(keys.timezone) if keys.timezone else None
-    lying = [name.strip(" '\"") for name in keys.lying.strip("[]").split(",")] if keys.lying else []
     try:
         "text".encode(keys.encoding or "UTF-8")
     except (LookupError, UnicodeError) as error:
         raise UserError(
             f"data.encoding={keys.encoding} is unknown. Usual ones are cp1252, cp1250 and utf-16."
         ) from error
-    bouts = keys.shortest_bout_seconds, lying, keys.event_times
-    return Options(keys.columns, keys.date_order, zone, *bouts, keys.encoding)
+    return Options(keys.columns, keys.date_order, zone, keys.encoding, export_keys=dict(keys))
 
 
 def as_data(found: Reading, path: str) -> Data:

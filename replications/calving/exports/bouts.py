@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from replications.calving.exports.keys import PostureKeys
 from replications.common.errors import UserError
 from replications.common.reading import clocks
 from replications.common.reading.columns import Options, Tally
@@ -34,11 +35,11 @@ def hourly_table(records: Sequence[Record], options: Options, tally: Tally) -> p
     by_cow: dict[str, list[Record]] = {}
     for record in records:
         by_cow.setdefault(record.cow, []).append(record)
-    parts = []
+    parts, shortest = [], PostureKeys(**options.export_keys).shortest_bout_seconds
     for cow, own in by_cow.items():
         origin = min(record.origin for record in own)
         spans = _joined(own, origin, tally)
-        hours = hourly_changes(cow, origin, spans, options.shortest_bout_seconds, tally)
+        hours = hourly_changes(cow, origin, spans, shortest, tally)
         parts.append(hours.assign(time=hours["time"].dt.tz_convert(clock)) if clock else hours)
     table = pd.concat(parts, ignore_index=True)
     tally.count("posture changes kept, two to a bout", table["posture_changes"].sum())

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from replications.calving.exports.keys import PostureKeys
 from replications.common.errors import UserError
 from replications.common.reading import clocks
 from replications.common.reading.columns import Options, Tally
@@ -104,8 +105,8 @@ def _bounds(observation: Observation, begin: float) -> tuple[float, float]:
 
 def _is_time_of_day(observation: Observation, offset: float, options: Options) -> bool:
     """Whether the events count from midnight, and not from the Observation date."""
-    if options.event_times:
-        return options.event_times == "time_of_day"
+    if stated := PostureKeys(**options.export_keys).event_times:
+        return stated == "time_of_day"
     times = observation.times
     since_midnight = _since_midnight(observation.date)
     if not since_midnight:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from replications.calving.exports.bouts import Record
+from replications.calving.exports.keys import PostureKeys
 from replications.calving.exports.observations import (
     QUIET_EDGE_SECONDS,
     Observation,
@@ -38,10 +39,11 @@ def scored_records(
         return []
     every = pd.concat(line.events for _, line in placed)
     if not every["lying"].any():
+        named = PostureKeys(**options.export_keys).lying_names
         held = ", ".join(sorted(set(every["behavior"][every["state"]]))[:20]) or "none"
         raise UserError(
             f"{observations[0].source}: no state event is called "
-            f"{' or '.join(options.lying) or 'lying'}. Name the behaviours that are lying, as in "
+            f"{' or '.join(named) or 'lying'}. Name the behaviours that are lying, as in "
             f"data.lying=[rest,sleep]. Its states are: {held}."
         )
     scored_standing = set(every["cow"][every["standing"]])
@@ -63,7 +65,8 @@ def _classified(
     def called(pattern: str) -> np.ndarray:
         return np.array([bool(re.match(pattern, headers.plain(name))) for name in behaviors])[codes]
 
-    lying = called("|".join(f"{headers.plain(name)}$" for name in options.lying) or _LYING)
+    named = PostureKeys(**options.export_keys).lying_names
+    lying = called("|".join(f"{headers.plain(name)}$" for name in named) or _LYING)
     if (backwards := events["stop"] < events["start"]).any():
         raise UserError(f"{observation.source}, row {backwards.idxmax()}: Stop is before Start.")
     state = (events["stop"] != events["start"]).to_numpy()

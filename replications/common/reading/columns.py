@@ -1,9 +1,10 @@
 """From one sheet to the checked values of a schema's columns."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,12 +45,9 @@ class Options:
     date_order: DateOrder | None = None
     zone: tzinfo | None = None
     """Of times that state no offset."""
-    shortest_bout_seconds: float = 30
-    lying: Sequence[str] = ()
-    """Scored behaviours that count as lying, where their names do not say so."""
-    event_times: str | None = None
-    """Whether scored events count from their observation's start, or from midnight."""
     encoding: str | None = None
+    export_keys: Mapping[str, Any] = field(default_factory=dict)
+    """The keys under `data`, for an export that has some of its own."""
     forgiving: bool = False
     """Whether one sensor's faults become missing readings, as in `predict`'s input."""
     steady_days: frozenset[np.datetime64] = frozenset()

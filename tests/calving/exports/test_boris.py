@@ -61,8 +61,8 @@ def export(path, bouts=BOUTS, year=2024, form="aggregated", shift=None, offset=0
         csv.writer(file).writerows([*above, rows[0], *(row.values() for row in rows)])
 
 
-def read(path, **options):
-    return reading.read(path, SCHEMAS[:1], Options(**options), EXPORTS)
+def read(path, zone=None, **keys):
+    return reading.read(path, SCHEMAS[:1], Options(zone=zone, export_keys=keys), EXPORTS)
 
 
 def counts(path, **options):

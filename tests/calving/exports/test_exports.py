@@ -19,8 +19,9 @@ BOUTS = [(1500, 2400), (3000, 3004), (4500, 5400), (5405, 6000), (9000, 9300), (
 EXPECTED = {"2024-03-04 23:00:00": 3, "2024-03-05 00:00:00": 1, "2024-03-05 01:00:00": 4}
 
 
-def read(path, **options):
-    return reading.read(path, SCHEMAS[:1], Options(**options), EXPORTS)
+def read(path, columns=None, date_order=None, **keys):
+    options = Options(columns or {}, date_order, export_keys=keys)
+    return reading.read(path, SCHEMAS[:1], options, EXPORTS)
 
 
 def counts(found, cow):
@@ -76,7 +77,7 @@ def test_an_hour_with_missing_minutes_is_missing(tmp_path):
 def test_where_standing_is_scored_unscored_time_was_not_watched(tmp_path):
     states = [("standing", 0, 1500), ("rest", 1501, 2400), ("standing", 2400, 5000)]
     aggregated(tmp_path / "a.tsv", [*states, ("standing", 6000, SECONDS)])
-    assert list(counts(read(tmp_path, lying=["rest"]), "Daisy").values()) == [2, 0]
+    assert list(counts(read(tmp_path, lying="[rest]"), "Daisy").values()) == [2, 0]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +119,7 @@ def test_real_leg_sensors_give_a_cows_usual_bouts(third_party):
 
 @pytest.mark.parametrize("file", ["boris_aggregated.tsv", "boris_tabular.tsv"])
 def test_real_video_scores_are_read_and_found_too_short(third_party, file):
-    (problem,) = read(third_party("SAMPLES", f"boris/{file}"), lying=["s"]).problems
+    (problem,) = read(third_party("SAMPLES", f"boris/{file}"), lying="s").problems
     assert "Made 0 rows from BORIS exports" in problem
     assert "not watched throughout" in problem
 
