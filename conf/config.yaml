@@ -1,11 +1,13 @@
 defaults:
   - _self_
-  - study: ???
+  - study: null  # name a study, or a general task
+  - task: null
   - data: synthetic
   - engine: fast  # before profile, which may override it
   - profile: quick
   # A study's file holds the published settings; this one holds what the profile cuts.
-  - optional budget: ${profile}/${study}
+  # The command picks PROFILE/NAME.
+  - optional budget: null
 
 data:
   path: null

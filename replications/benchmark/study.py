@@ -25,7 +25,8 @@ R = TypeVar("R")
 class Study(Generic[S, R]):
     name: str
     title: str
-    citation: str
+    citation: str = ""
+    """Of the paper. A general task has none."""
     settings: type[S]
     engines: Mapping[Engine, str] = field(default_factory=dict)
     """What each engine runs on; empty where the choice changes nothing."""
@@ -51,9 +52,18 @@ class Study(Generic[S, R]):
     """Called with `seed`, `effect` and the keys of `data.generator`."""
     generator_notes: tuple[str, ...]
     """What in the generated data is published, estimated or assumed."""
-    fidelity: Fidelity | None
+    fidelity: Fidelity | None = None
     """None where the generator imitates no particular data."""
     calibration: Calibration
+
+    @property
+    def is_task(self) -> bool:
+        return not self.citation
+
+    @property
+    def subject(self) -> str:
+        """The word that names it in a command."""
+        return f"{'task' if self.is_task else 'study'}={self.name}"
 
     def replicate(self, run: Run[S]) -> Article:
         return without_look_ahead(lambda given: self.report(given, self.compute(given)), run)

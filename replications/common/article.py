@@ -93,17 +93,19 @@ class Headline(NamedTuple):
     beaten_by: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Article:
-    headline: Headline
+    """A general task has no paper, and so no headline, claims, exhibits or errata."""
+
+    headline: Headline | None = None
     finding: Sequence[str]
     """A few plain sentences, built from the results."""
-    claims: Sequence[Claim]
-    exhibits: Sequence[Item]
+    claims: Sequence[Claim] = ()
+    exhibits: Sequence[Item] = ()
     """The paper's tables and figures, in its order."""
     fair_test: Sequence[Item]
-    errata: Sequence[Erratum]
-    readings: Sequence[str]
+    errata: Sequence[Erratum] = ()
+    readings: Sequence[str] = ()
     """Choices made where the paper is unclear. The suite adds the departures in the config."""
     data_notes: Sequence[str]
     """What was analysed, and every row or animal that was left out."""
@@ -114,11 +116,12 @@ class Article:
 
     @property
     def sections(self) -> list[Section]:
-        return [
+        every = [
             Section("The paper's tables and figures", self.exhibits),
             Section("The fair test", self.fair_test),
             *self.further,
         ]
+        return [section for section in every if section.items]
 
     @property
     def items(self) -> list[Item]:

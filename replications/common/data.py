@@ -31,6 +31,8 @@ class Data:
     """Of `predict`'s input, for its summary: what was faulty, and is treated as missing."""
     lost: tuple[str, ...] = ()
     """The animals that have no rows, since nothing of theirs could be read."""
+    for_task: bool = False
+    """Whether they serve a general task, which has no study's data to tell them from."""
 
     @property
     def own(self) -> bool:
@@ -38,6 +40,8 @@ class Data:
 
     @property
     def label(self) -> str:
+        if self.for_task:
+            return "Synthetic data" if self.origin == "synthetic" else f"Data: {self.name}"
         return {
             "own": f"The study's own data ({self.name})",
             "real": f"Other real data ({self.name}), not the study's",
@@ -47,6 +51,8 @@ class Data:
     @property
     def phrase(self) -> str:
         """For use in a sentence, after "on"."""
+        if self.for_task and self.origin != "synthetic":
+            return "these data"
         phrases = {"own": "the study's own data", "real": "other real data"}
         return phrases.get(self.origin, "synthetic data")
 

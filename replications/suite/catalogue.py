@@ -1,4 +1,4 @@
-"""The studies, methods and public data sets on offer, found from `conf/study/`."""
+"""The studies, methods and public data sets on offer, found from `conf/`."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,9 @@ from replications.suite.downloads import data_folder, is_fetched
 
 
 def load_study(name: str) -> Study:
+    """Or the general task of that name."""
+    if name in options("task"):
+        return import_module(f"replications.benchmark.tasks.{name}.task").TASK
     return import_module(f"replications.{name}.study").STUDY
 
 
@@ -26,16 +29,21 @@ def studies() -> list[Study]:
     return [load_study(name) for name in options("study")]
 
 
+def tasks() -> list[Study]:
+    return [load_study(name) for name in options("task")]
+
+
 def find_public_data(name: str) -> PublicData:
-    known = {data.name: data for study in studies() for data in study.public_data}
+    known = {data.name: data for study in [*studies(), *tasks()] for data in study.public_data}
     if name not in known:
         raise unknown("data set", name, known)
     return known[name]
 
 
 def build_settings(study: Study, config: Config) -> Settings:
-    with checking("study."):
-        return study.settings(**{k: v for k, v in config.study.items() if k != "name"})
+    keys = getattr(config, config.section)
+    with checking(f"{config.section}."):
+        return study.settings(**{k: v for k, v in keys.items() if k != "name"})
 
 
 def build_methods(config: Config) -> dict[str, Any]:
@@ -116,9 +124,9 @@ def _cause(error: BaseException, spec: Any) -> str:
 
 def listing() -> str:
     lines = []
-    for study in studies():
-        lines += [f"{study.name}: {study.title}"]
-        lines += [f"  methods: {', '.join(compose([f'study={study.name}']).methods)}"]
+    for study in [*studies(), *tasks()]:
+        lines += [f"{study.subject if study.is_task else study.name}: {study.title}"]
+        lines += [f"  methods: {', '.join(compose([study.subject]).methods)}"]
         for schema in study.schemas:
             names = (c.name if c.required else f"[{c.name}]" for c in schema.columns)
             lines += [f"  data.path needs {schema.file}: {', '.join(names)}"]

@@ -46,7 +46,7 @@ def check(*overrides: str) -> Outcome:
     if problems:
         return Outcome(found.tables, [*lines, "", "Not all could be read."], problems)
 
-    data = sources.as_data(found, config.data.path)
+    data = sources.as_data(study, found, config.data.path)
     try:
         lines += ["", *study.check(data, settings)]
         lines += ["", f"Enough for the protocols of {study.name} under profile={config.profile}."]

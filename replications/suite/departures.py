@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from replications.benchmark.study import Study
-from replications.suite.config import Config, compose
+from replications.suite.config import SUBJECTS, Config, compose
 
 _LONGEST_NAME = 60
+_SETTINGS = ("study.", "task.")
 _NOT_SET = "not set"
 
 
@@ -31,15 +32,15 @@ class Departure(NamedTuple):
 
 def departures(study: Study, config: Config) -> list[Departure]:
     """Every setting that differs from `profile=paper`, which holds the published ones."""
-    paper = compose([f"study={study.name}", "profile=paper"])
+    paper = compose([config.subject, "profile=paper"])
     found = []
     if study.engines and config.engine != paper.engine:
         here, there = study.engines[config.engine], study.engines[paper.engine]
         found.append(Departure("engine", "Libraries that fit the models", here, there))
     # On the same engine, so that its choice is not listed again for each method.
-    paper = compose([f"study={study.name}", "profile=paper", f"engine={config.engine}"])
+    paper = compose([config.subject, "profile=paper", f"engine={config.engine}"])
     for key, (here, there) in _differences(config, paper).items():
-        if key.startswith(("study.", "methods.", "only", "data.effect")) or (
+        if key.startswith((*_SETTINGS, "methods.", "only", "data.effect")) or (
             key.startswith("data.generator.") and config.data.name == "synthetic"
         ):
             found.append(Departure(key, _meaning(study, key), _shown(here), _shown(there)))
@@ -57,7 +58,7 @@ def in_brief(found: Sequence[Departure]) -> list[str]:
     phrases = []
     for (_, share), alike in groupby(found, lambda d: (d.meaning, d.share)):
         group = list(alike)
-        if len(group) > 1 and share and share < 1 and group[0].key.startswith("study."):
+        if len(group) > 1 and share and share < 1 and group[0].key.startswith(_SETTINGS):
             phrases.append(f"{_words(group[0].key.rpartition('.')[0])} cut to {100 * share:.3g} %")
         else:
             phrases += [_phrase(departure) for departure in group]
@@ -69,18 +70,18 @@ def _phrase(departure: Departure) -> str:
         return "the fast engine instead of the study's own libraries"
     if departure.paper != _NOT_SET:
         return f"{_words(departure.key)} {departure.here} instead of {departure.paper}"
-    if departure.key.startswith("study.") and departure.meaning:
+    if departure.key.startswith(_SETTINGS) and departure.meaning:
         return f"{departure.meaning[0].lower()}{departure.meaning[1:]}: {departure.here}"
     return f"{_words(departure.key)} {departure.here}"
 
 
 def _words(key: str) -> str:
-    return " ".join(re.split(r"[._]+", re.sub(r"^(study|methods|data)\.", "", key))).strip()
+    return " ".join(re.split(r"[._]+", re.sub(r"^(study|task|methods|data)\.", "", key))).strip()
 
 
 def default_folder(config: Config) -> Path:
     """`reports/<profile>/<study>/<data>`, with any other difference added to the last name."""
-    groups = [f"study={config.study_name}", f"profile={config.profile}"]
+    groups = [config.subject, f"profile={config.profile}"]
     differences = _differences(config, compose([*groups, f"engine={config.engine}"]))
     changed = {
         key: here
@@ -121,7 +122,7 @@ def _meaning(study: Study, key: str) -> str:
         "only": "Methods that were run",
         "data": "A setting of the generator",
     }.get(section, "")
-    model: Any = study.settings if section == "study" else None
+    model: Any = study.settings if section in SUBJECTS else None
     for name in path:
         if field := getattr(model, "model_fields", {}).get(name):
             meaning, model = field.description or meaning, field.annotation

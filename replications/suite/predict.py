@@ -114,11 +114,11 @@ def _load(
         )
     folders.check_apart(folder, [file for found in [*old, new] for file in found.paths])
     if path:
-        training = sources.as_data(old[0], path)
+        training = sources.as_data(study, old[0], path)
     else:
         training = sources.load_data(study, config.model_copy(update={"input": None}))
     new.notes += identifiers.shared_names(new.tables, training.tables, schemas)
-    return training, sources.as_data(new, str(config.input))
+    return training, sources.as_data(study, new, str(config.input))
 
 
 def _check_replaceable(file: Path, folder: Path) -> None:

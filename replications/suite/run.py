@@ -18,7 +18,7 @@ from replications.suite.output.drawing import draw_figures
 from replications.suite.output.provenance import provenance
 from replications.suite.output.run_files import write_items, write_results
 from replications.suite.sources import load_data
-from replications.suite.synthesis.section import fidelity_section
+from replications.suite.synthesis.section import fidelity_sections
 from replications.suite.workers import start_runner
 
 MANIFEST = "run.json"
@@ -49,13 +49,13 @@ def run(*overrides: str, show_progress: bool = False, draft: Path | None = None)
     with start_runner(config.parallel, show_progress) as runner:
         given = Run(data, settings, methods, config.engine, config.seed, runner)
         article = study.replicate(given)
-        fidelity = fidelity_section(study, config, data, runner)
-        article = replace(article, further=[*article.further, fidelity])
+        fidelity = fidelity_sections(study, config, data, runner)
+        article = replace(article, further=[*article.further, *fidelity])
         drawings = draw_figures(article.items, data.label, runner)
 
     record = provenance("run", overrides, config, data) | {
         "title": study.title,
-        "headline": article.headline._asdict(),
+        "headline": article.headline and article.headline._asdict(),
         "finding": list(article.finding),
         "verdicts": dict(Counter(claim.verdict for claim in article.claims)),
         "departures": [departure._asdict() for departure in departures(study, config)],

@@ -25,12 +25,12 @@ def load_data(study: Study, config: Config) -> Data:
     if config.input:
         raise UserError("input= belongs to `herdbench predict`.")
     if config.data.name == "synthetic":
-        return _generated(study, config)
+        return replace(_generated(study, config), for_task=study.is_task)
     if config.data.path:
         found = read_files(study, config, "data.path", study.schemas)
         refuse(reading.problems_of([found], file_options(study, config)))
-        return as_data(found, config.data.path)
-    return _public(study, config.data.name)
+        return as_data(study, found, config.data.path)
+    return replace(_public(study, config.data.name), for_task=study.is_task)
 
 
 def _generated(study: Study, config: Config) -> Data:
@@ -77,7 +77,7 @@ def file_options(study: Study, config: Config) -> Options:
     return Options(keys.columns, keys.date_order, zone, keys.encoding, export_keys=dict(keys))
 
 
-def as_data(found: Reading, path: str) -> Data:
+def as_data(study: Study, found: Reading, path: str) -> Data:
     checksums = {file.name: checksum(file) for file in found.paths}
     record = folders.read_manifest(found.paths[0].parent / "synthetic.json") or {"files": {}}
     generated = checksums.items() <= record["files"].items()
@@ -92,6 +92,7 @@ def as_data(found: Reading, path: str) -> Data:
         zone=found.zone,
         faults=tuple(found.faults),
         lost=tuple(found.lost),
+        for_task=study.is_task,
     )
 
 
@@ -117,5 +118,6 @@ def _validate(study: Study, tables: Tables, source: str) -> None:
     refuse(
         problem
         for schema in study.schemas
+        if schema.name in tables
         for problem in table_problems(tables[schema.name], schema, f"{source} {schema.file}")
     )

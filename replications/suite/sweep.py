@@ -87,7 +87,7 @@ def _default_folder(words: Sequence[str]) -> Path:
     """`reports/sweeps/NAME` for a shipped sweep; any other words are added as a checksum."""
     telling = sorted(w for w in words if not w.startswith(("hydra", "parallel.")))
     keys = dict(word.partition("=")[::2] for word in telling)
-    name = re.sub(r"\W+", "-", keys.get("sweep") or keys.get("study", ""))[:60]
+    name = re.sub(r"\W+", "-", keys.get("sweep") or keys.get("study") or keys.get("task", ""))[:60]
     if keys.keys() != {"sweep"}:
         name += "-" + hashlib.sha256(repr(telling).encode()).hexdigest()[:8]
     return Path("reports", "sweeps", name)

@@ -14,7 +14,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from replications.common.errors import UserError
-from replications.suite.config import CONF, FREE_TEXT, options, unknown
+from replications.suite.config import CONF, FREE_TEXT, options, pieces, unknown, unquoted
 
 MOST_JOBS = 1000
 # A piece in quotes is taken whole.
@@ -70,7 +70,7 @@ def _shipped(name: str) -> dict[str, str]:
 
 
 def _folder(word: str) -> str:
-    if not (value := _unquoted(word.partition("=")[2])):
+    if not (value := unquoted(word.partition("=")[2])):
         raise UserError("out= needs a value.")
     return value
 
@@ -83,6 +83,9 @@ def _choices(word: str) -> Iterator[str]:
         yield from (f"{key}={choice}" for choice in _hydra_choices(word))
     elif key.lstrip("+").startswith("data.columns.") and ", " in value:
         yield word  # a logger's heading, such as `X Accel, g`
+    elif key.lstrip("+").startswith("task."):
+        whole = ", " in value and not value.startswith(("[", "'", '"'))
+        yield from [word] if whole else (f"{key}={choice}" for choice in pieces(value))
     elif key.lstrip("+") == "data.lying" and value.startswith("["):
         yield from (f"{key}={choice}" for choice in re.split(r"(?<=\]),(?=\[)", value))
     else:
@@ -105,12 +108,12 @@ def _hydra_choices(word: str) -> Iterator[str]:
 
 def _text_choices(value: str) -> Iterator[str]:
     """A comma sweeps, unless it is in quotes or in a path that exists."""
-    pieces = _PIECE.findall(value)
-    while pieces:
-        joined = (n for n in range(len(pieces), 1, -1) if _exists(",".join(pieces[:n])))
+    left = _PIECE.findall(value)
+    while left:
+        joined = (n for n in range(len(left), 1, -1) if _exists(",".join(left[:n])))
         length = next(joined, 1)
-        yield ",".join(pieces[:length])
-        pieces = pieces[length:]
+        yield ",".join(left[:length])
+        left = left[length:]
 
 
 def _exists(path: str) -> bool:
@@ -118,7 +121,3 @@ def _exists(path: str) -> bool:
         return Path(path).expanduser().exists()
     except (OSError, RuntimeError):  # too long for a name, or nobody's home folder
         return False
-
-
-def _unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value

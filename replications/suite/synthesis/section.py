@@ -19,21 +19,21 @@ from replications.suite.synthesis.assessment import (
 TITLE = "Fidelity of the synthetic data"
 
 
-def fidelity_section(study: Study, config: Config, data: Data, runner: Runner) -> Section:
+def fidelity_sections(study: Study, config: Config, data: Data, runner: Runner) -> list[Section]:
+    if not (fidelity := study.fidelity):
+        return []
     if config.data.path:
         pointer = (
             "This run uses your data, so no result depends on the generator. For a synthetic twin "
             "of them, with a page that compares the two: "
             f"herdbench synth study={study.name} like=PATH out=DIR"
         )
-        return Section(TITLE, [pointer])
-    fidelity = study.fidelity
-    assert fidelity
+        return [Section(TITLE, [pointer])]
     if data.origin == "synthetic":
         call = partial(_of_generated, fidelity, data)
     else:
         call = partial(_of_public, fidelity, data, study.generate, config.seed)
-    return Section(TITLE, runner.run("Fidelity", {"fidelity": Task(call)})["fidelity"])
+    return [Section(TITLE, runner.run("Fidelity", {"fidelity": Task(call)})["fidelity"])]
 
 
 def _of_generated(fidelity: Fidelity, data: Data) -> list[Item]:
