@@ -1,9 +1,13 @@
-"""The challenger's section of a report, and its lines in the finding and headline."""
+"""The challenger's section of a report, and its lines in the finding and headline.
+
+The challenger is an ordinary method of the fair test. Its role is to be kept out of the paper's
+protocol and of the replication's exhibits, and to be set against every other method here.
+"""
 
 import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +15,7 @@ import matplotlib.figure
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.kinds import Kind
 from replications.benchmark.run import Run
 from replications.common.article import Article, Figure, Item, Section, Table
 from replications.common.intervals import MIN_UNITS, Estimate
@@ -19,17 +24,14 @@ from replications.common.over_seeds import OverSeeds
 from replications.common.paired import Paired, holm
 from replications.common.report import plotting
 from replications.common.report.words import listed
-from replications.common.running.tasks import Stage
 
-STAGE = "Challenger"
-"""The title under which a study runs the challenger's tasks, so that they are timed apart."""
 _TITLE = "The challenger"
 _UNTESTED = "too few to tell"
 _DECIDED = {"better": "a win", "worse": "a loss"}
 
 
 class Matchup(NamedTuple):
-    """The challenger and its rivals, on one measure of the same held-out cases."""
+    """The methods of a fair test, on one measure of the same held-out cases."""
 
     measure: str
     """As it reads inside a sentence, such as "skin RMSE (°C)"."""
@@ -39,41 +41,80 @@ class Matchup(NamedTuple):
     headline: bool = True
     """Whether the finding quotes it."""
 
+    @classmethod
+    def of(cls, kind: Kind, predictions: pd.DataFrame, digits: int = 3) -> "Matchup":
+        """On the kind's own measure, for one protocol and task."""
+        metric = kind.metric
+        return cls(metric.label, kind.paired(predictions), metric.higher_is_better, digits)
 
-class Challenge(NamedTuple):
+
+@dataclass(frozen=True)
+class Standings:
     matchups: Sequence[Matchup]
+    """Only those with both the challenger and a rival count. There may be none."""
     champion: str
     """The rival that stands for the paper. In its absence, the first one is quoted."""
     label: Callable[[str], str]
     units: str
+
+    def __post_init__(self) -> None:
+        met = [m for m in self.matchups if CHALLENGER in m.scores.values.index and _rivals(m)]
+        object.__setattr__(self, "matchups", met)
+
+
+def with_challenger(
+    article: Article,
+    run: Run,
+    standings: Standings,
+    items: Sequence[Item] = (),
+    doubts: Sequence[str] = (),
+) -> Article:
+    """Plus the challenger's paragraph and section. Its scores and predictions move to the end.
+
+    `items` are what else the study shows of it, and `doubts` go into the finding.
+    """
+    if CHALLENGER not in run.methods:
+        return article
+    if not standings.matchups:
+        reason = "It has no result: the fair test could not be run, or its task failed."
+        return replace(article, further=[Section(_TITLE, [reason]), *article.further])
+    shown = [*_items(standings, run.methods[CHALLENGER]), *items, _cost(standings, run)]
+    return replace(
+        article,
+        finding=[*article.finding, paragraph(standings), *doubts],
+        further=[Section(_TITLE, shown), *article.further],
+        scores=_challenger_last(article.scores),
+        predictions=_challenger_last(article.predictions),
+    )
+
+
+def _challenger_last(rows: pd.DataFrame) -> pd.DataFrame:
+    order = np.argsort((rows["method"] == CHALLENGER).to_numpy(), kind="stable")
+    return rows.take(order).reset_index(drop=True)
+
+
+STAGE = "Challenger"
+
+
+@dataclass(frozen=True)
+class Challenge(Standings):
     rival_stages: tuple[str, ...]
     rival_work: str
-    """The beginnings of the titles of the stages that its cost is set against, and their name."""
     items: Sequence[Item]
-    """What else the study shows of it."""
     scores: pd.DataFrame
     predictions: pd.DataFrame
     doubts: Sequence[str] = ()
-    """For the finding."""
 
 
-def with_challenge(
-    article: Article, challenger: object, challenge: Challenge | None, stages: Sequence[Stage]
-) -> Article:
-    """The article as it was, plus a paragraph, a section and the challenger's rows."""
-    if challenger is None:
-        return article
-    if challenge is None or not challenge.matchups:
-        reason = "It has no result: the fair test could not be run, or its task failed."
-        return replace(article, further=[Section(_TITLE, [reason]), *article.further])
-    section = Section(_TITLE, _items(challenge, challenger, stages))
-    return replace(
+def with_challenge(article: Article, run: Run, challenge: Challenge | None) -> Article:
+    if challenge is None:
+        return with_challenger(article, run, Standings([], "", str, ""))
+    article = replace(
         article,
-        finding=[*article.finding, paragraph(challenge), *challenge.doubts],
-        further=[section, *article.further],
         scores=pd.concat([article.scores, challenge.scores], ignore_index=True),
         predictions=pd.concat([article.predictions, challenge.predictions], ignore_index=True),
     )
+    return with_challenger(article, run, challenge, challenge.items, challenge.doubts)
 
 
 def _rivals(matchup: Matchup) -> list[str]:
@@ -99,16 +140,16 @@ def _best(matchup: Matchup, names: Sequence[str]) -> str:
     return (matchup.scores.values[names] * (1 if matchup.higher_is_better else -1)).idxmax()
 
 
-def paragraph(challenge: Challenge) -> str:
+def paragraph(standings: Standings) -> str:
     """Quotes the paper's method, and the best rival too, so that no win rests on a weak one."""
-    matchups = [matchup for matchup in challenge.matchups if matchup.headline]
+    matchups = [matchup for matchup in standings.matchups if matchup.headline]
     rivals = _rivals(matchups[0])
-    first = challenge.champion if challenge.champion in rivals else rivals[0]
+    first = standings.champion if standings.champion in rivals else rivals[0]
     best = [_best(matchup, _rivals(matchup)) for matchup in matchups]
     if len(matchups) == 1:
         measure, scores, _, digits, _ = matchups[0]
         against = listed(
-            f"{scores.values[name]:.{digits}f} for “{challenge.label(name)}” "
+            f"{scores.values[name]:.{digits}f} for “{standings.label(name)}” "
             f"({_told(matchups[0], name)})"
             for name in dict.fromkeys([first, *best])
         )
@@ -116,12 +157,12 @@ def paragraph(challenge: Challenge) -> str:
     else:
         told = [(c, _told(c, first)) for c in matchups if first in _rivals(c)]
         hardest = [(c, _told(c, name)) for c, name in zip(matchups, best, strict=True)]
-        result = f"Against “{challenge.label(first)}”: {_tally(told)}. "
+        result = f"Against “{standings.label(first)}”: {_tally(told)}. "
         same = _tally(told) == _tally(hardest)
         result += f"Against each measure's best rival: {'the same' if same else _tally(hardest)}."
     return (
         f"Apart from the replication, a challenger took the fair test. {result} That is at this "
-        f"run's budget, by paired 95 % intervals over {challenge.units}.{_over_seeds(matchups)}"
+        f"run's budget, by paired 95 % intervals over {standings.units}.{_over_seeds(matchups)}"
     )
 
 
@@ -129,7 +170,13 @@ def _over_seeds(matchups: Sequence[Matchup]) -> str:
     return (
         " Where the seed matters, a score is the mean over seeds, and the intervals also cover "
         "the spread between them."
-    ) * any(isinstance(matchup.scores, OverSeeds) for matchup in matchups)
+    ) * any(_has_seeds(matchup.scores) for matchup in matchups)
+
+
+def _has_seeds(scores: Paired | OverSeeds) -> bool:
+    return isinstance(scores, OverSeeds) and any(
+        len(scores.scores(method)) > 1 for method in scores.values.index
+    )
 
 
 def _tally(told: Sequence[tuple[Matchup, str]]) -> str:
@@ -142,19 +189,19 @@ def _tally(told: Sequence[tuple[Matchup, str]]) -> str:
     return "; ".join(decided + [f"otherwise {' or '.join(rest)}"] * bool(rest))
 
 
-def beaten_by(challenge: Challenge | None, run: Run, ours: type, called: str) -> str:
+def beaten_by(standings: Standings | None, run: Run, ours: type, called: str) -> str:
     """For the headline: what does better than the paper's method in the fair test, if anything.
 
     Every other method has a go, so the tests are corrected. A challenger of the class `ours` is
     described as `called`.
     """
-    champion = challenge.champion if challenge else None
+    champion = standings.champion if standings else None
     matchups = [
         matchup
-        for matchup in (challenge.matchups if challenge else [])
+        for matchup in (standings.matchups if standings else [])
         if matchup.headline and champion in _rivals(matchup)
     ]
-    if not challenge or not matchups:
+    if not standings or not matchups:
         return "Not tested: it takes results for both the challenger and the paper's method."
     goes = pd.DataFrame(
         (number, name, (gap.value > 0) == matchup.higher_is_better and gap.value != 0, p)
@@ -171,7 +218,7 @@ def beaten_by(challenge: Challenge | None, run: Run, ours: type, called: str) ->
     among = among[among["matchup"] == among["matchup"].min()]
     matchup = matchups[among["matchup"].iloc[0]]
     name = _best(matchup, list(among["name"]))
-    who = "the challenger" if name == CHALLENGER else f"“{challenge.label(name)}”"
+    who = "the challenger" if name == CHALLENGER else f"“{standings.label(name)}”"
     if name == CHALLENGER and isinstance(run.methods[CHALLENGER], ours):
         who = f"our challenger, {called}"
     theirs, papers = (f"{matchup.scores.values[n]:.{matchup.digits}f}" for n in (name, champion))
@@ -181,68 +228,66 @@ def beaten_by(challenge: Challenge | None, run: Run, ours: type, called: str) ->
         also = f" It also loses to {more} other method{'s' * (more > 1)}." * (more > 0)
         return f"{start} it is beaten by {who}: {scores}.{also}"
     if goes["p"].isna().all():
-        return f"{start} the {challenge.units} are too few to tell. Ahead is {who}: {scores}."
+        return f"{start} the {standings.units} are too few to tell. Ahead is {who}: {scores}."
     tried = f", given {len(goes)} comparisons" * (len(goes) > 1)
     return f"{start} nothing clearly does{tried}. Ahead is {who}: {scores}."
 
 
-def _items(challenge: Challenge, challenger: object, stages: Sequence[Stage]) -> list[Item]:
+def _items(standings: Standings, challenger: object) -> list[Item]:
     about = getattr(challenger, "description", f"The challenger is {type(challenger).__name__}.")
     differences = {
         (_capital(matchup.measure), matchup.higher_is_better): {
-            challenge.label(name): matchup.scores.difference(CHALLENGER, name).estimate
+            standings.label(name): matchup.scores.difference(CHALLENGER, name).estimate
             for name in _rivals(matchup)
         }
-        for matchup in challenge.matchups
+        for matchup in standings.matchups
     }
     return [
         f"{about} It is not the paper's method. It runs in the fair test only, on the same "
         "held-out cases, and has no say in the sections above. A win on generated data reflects "
         "the generator's assumptions, and is no evidence against the paper.",
-        _table(challenge),
+        _table(standings),
         Figure(
             "challenger_differences",
             "The same differences, with their 95 % intervals. The challenger is better on the "
             "shaded side. A triangle marks a difference beyond the axis.",
             partial(_draw, differences),
         ),
-        *challenge.items,
-        _cost(challenge, stages),
     ]
 
 
-def _table(challenge: Challenge) -> Table:
+def _table(standings: Standings) -> Table:
     rows = [
         {
             "Measure": _capital(matchup.measure),
-            "Rival": challenge.label(name),
+            "Rival": standings.label(name),
             "Rival's score": matchup.scores.values[name],
             "Challenger's score": matchup.scores.values[CHALLENGER],
             "Challenger − rival": matchup.scores.difference(CHALLENGER, name).estimate,
             "The challenger is": outcome(matchup, name),
         }
-        for matchup in challenge.matchups
+        for matchup in standings.matchups
         for name in _rivals(matchup)
     ]
     caption = (
-        f"Paired differences, with 95 % intervals over {challenge.units} where there are "
+        f"Paired differences, with 95 % intervals over {standings.units} where there are "
         f"{MIN_UNITS} or more. They are not corrected for the number of comparisons. The rivals "
-        f"have this run's budget: see Departures for what it cuts.{_over_seeds(challenge.matchups)}"
+        f"have this run's budget: see Departures for what it cuts.{_over_seeds(standings.matchups)}"
     )
-    digits = max(matchup.digits for matchup in challenge.matchups)
+    digits = max(matchup.digits for matchup in standings.matchups)
     return Table("challenger", caption, pd.DataFrame(rows), digits)
 
 
-def _cost(challenge: Challenge, stages: Sequence[Stage]) -> str:
+def _cost(standings: Standings, run: Run) -> str:
     """Prose, not a table, so that the same results give the same files."""
-    ours, theirs = (
-        sum(stage.work_seconds for stage in stages if stage.title.startswith(titles))
-        for titles in (STAGE, challenge.rival_stages)
-    )
+    others = dict(run.runner.seconds)
+    ours, champion = others.pop(CHALLENGER, 0), standings.champion
+    against = f"{sum(others.values()):.2f} s for all that the other methods did in this run"
+    if champion in others:
+        against += f", of which “{standings.label(champion)}” took {others[champion]:.2f} s"
     return (
-        f"Cost: its tasks took {ours:.2f} s, against {theirs:.2f} s for {challenge.rival_work}. "
-        "These are elapsed times at this run's budget, from when each task was first computed, and "
-        "a busy machine lengthens them."
+        f"Cost: its tasks took {ours:.2f} s, against {against}. These are elapsed times at this "
+        "run's budget, from when each task was first computed, and a busy machine lengthens them."
     )
 
 

@@ -65,7 +65,7 @@ def replicate(run: Run[CalvingSettings]) -> Article:
         scores=results.scores(evaluation, fair),
         predictions=results.predictions(evaluation, fair, records),
     )
-    return with_challenge(replication, challenger, found, run.runner.stages)
+    return with_challenge(replication, run, found)
 
 
 STUDY = Study(

@@ -56,7 +56,7 @@ def replicate(run: Run[HerdSettings]) -> Article:
         scores=results.scores(selections, fitted, fair, simulations),
         predictions=results.predictions(fair, records),
     )
-    return with_challenge(replication, challenger, found, run.runner.stages)
+    return with_challenge(replication, run, found)
 
 
 STUDY = Study(

@@ -62,7 +62,7 @@ def replicate(run: Run[PigActivitySettings]) -> Article:
         scores=results.scores(evaluation),
         predictions=results.predictions(evaluation),
     )
-    return with_challenge(replication, challenger, found, run.runner.stages)
+    return with_challenge(replication, run, found)
 
 
 STUDY = Study(

@@ -58,7 +58,7 @@ def replicate(run: Run[PigletSettings]) -> Article:
         scores=results.scores(rows, evaluation, fair),
         predictions=results.predictions(rows, evaluation, fair),
     )
-    return with_challenge(replication, challenger, found, run.runner.stages)
+    return with_challenge(replication, run, found)
 
 
 STUDY = Study(

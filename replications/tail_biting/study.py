@@ -78,7 +78,7 @@ def replicate(run: Run[TailBitingSettings]) -> Article:
         scores=results.scores(evaluation, fair),
         predictions=results.predictions(evaluation, fair, herd),
     )
-    return with_challenge(replication, challenger, found, runner.stages)
+    return with_challenge(replication, run, found)
 
 
 STUDY = Study(

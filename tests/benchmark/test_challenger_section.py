@@ -3,18 +3,18 @@ import pandas as pd
 import pytest
 
 from replications.benchmark.challenger_section import (
-    Challenge,
     Matchup,
+    Standings,
     beaten_by,
     outcome,
     paragraph,
-    with_challenge,
+    with_challenger,
 )
 from replications.benchmark.run import Run
 from replications.common import intervals, paired
 from replications.common.article import Article
 from replications.common.data import Data
-from replications.common.running.tasks import Stage
+from replications.common.running.tasks import Runner
 
 ERRORS = pd.DataFrame(
     {
@@ -25,12 +25,18 @@ ERRORS = pd.DataFrame(
     }
 )
 NOTHING = pd.DataFrame({"method": []})
-ARTICLE = Article(None, ["Found."], [], [], [], [], [], [], NOTHING, NOTHING)
+ARTICLE = Article(
+    finding=["Found."], fair_test=[], data_notes=[], scores=NOTHING, predictions=NOTHING
+)
 
 
-def challenge(errors):
+def standings(errors, champion="weak"):
     matchup = Matchup("MAE", paired.means(errors), higher_is_better=False, digits=1)
-    return Challenge([matchup], "weak", str.title, "pigs", ("Search",), "it", [], NOTHING, NOTHING)
+    return Standings([matchup], champion, str.title, "pigs")
+
+
+def run_of(*names):
+    return Run(Data({}), None, dict.fromkeys(names, 1), "fast", 0, Runner())
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -42,27 +48,28 @@ def test_wins_and_losses_follow_the_interval_whichever_way_is_better(sign):
 
 def test_a_win_over_the_papers_method_does_not_hide_a_loss_to_another():
     assert "4.0, against 7.1 for “Weak” (a win) and 3.0 for “Strong” (a loss)" in paragraph(
-        challenge(ERRORS)
+        standings(ERRORS)
     )
 
 
 def test_under_five_units_nothing_is_called_a_win():
-    text = paragraph(challenge(ERRORS[:4]))
+    text = paragraph(standings(ERRORS[:4]))
     assert "too few to tell" in text
     assert "win" not in text
 
 
 def test_the_section_gives_the_paired_interval_and_the_cost():
-    stages = [Stage(t, 1, 0, 0, s) for t, s in [("Search 1", 7), ("Other", 9), ("Challenger", 2)]]
-    items = with_challenge(ARTICLE, object(), challenge(ERRORS), stages).further[0].items
+    run = run_of("challenger")
+    run.runner.seconds.update(weak=3, close=4, challenger=2)
+    items = with_challenger(ARTICLE, run, standings(ERRORS)).further[0].items
     expected = intervals.mean(ERRORS["challenger"] - ERRORS["close"])[1:3]
     np.testing.assert_allclose(items[1].frame["Challenger − rival"][1][1:3], expected)
-    assert "took 2.00 s, against 7.00 s" in items[-1]
+    assert "took 2.00 s, against 7.00 s" in items[-1] and "“Weak” took 3.00 s" in items[-1]
 
 
 def test_a_challenger_without_a_result_is_said_to_have_none():
-    assert with_challenge(ARTICLE, None, None, []) is ARTICLE
-    article = with_challenge(ARTICLE, object(), None, [])
+    assert with_challenger(ARTICLE, run_of(), standings(ERRORS)) is ARTICLE
+    article = with_challenger(ARTICLE, run_of("challenger"), standings(ERRORS[["weak", "close"]]))
     assert article.finding == ["Found."]
     assert "no result" in article.further[0].items[0]
 
@@ -72,7 +79,7 @@ def test_of_several_measures_only_the_decided_ones_are_named():
     matchups = [
         Matchup(name, paired.means(e), False, 1) for name, e in [("a", level), ("b", ERRORS)]
     ]
-    text = paragraph(challenge(ERRORS)._replace(matchups=matchups))
+    text = paragraph(Standings(matchups, "weak", str.title, "pigs"))
     assert "Against “Weak”: a win in b; otherwise no clear difference." in text
     assert "best rival: a loss in b; otherwise no clear difference." in text
 
@@ -93,16 +100,14 @@ def test_of_several_measures_only_the_decided_ones_are_named():
     ],
 )
 def test_the_headline_names_a_winner_only_where_there_is_one(champion, errors, expected):
-    run = Run(Data({}), None, {"challenger": 1}, "fast", 0, None)
-    assert expected in beaten_by(challenge(errors)._replace(champion=champion), run, int, "a guess")
+    run = run_of("challenger")
+    assert expected in beaten_by(standings(errors, champion), run, int, "a guess")
 
 
 def test_a_narrow_win_among_many_rivals_is_not_called_one():
     errors = ERRORS[["close"]].assign(challenger=ERRORS["close"] - [0.2, 0.3, 0.5, 0.9, 1.1])
     crowd = errors.assign(**{f"rival{n}": errors["close"] + [1, -1, 1, -1, 1] for n in range(5)})
-    run = Run(Data({}), None, {"challenger": 1}, "fast", 0, None)
-    alone, among = (
-        beaten_by(challenge(e)._replace(champion="close"), run, str, "") for e in (errors, crowd)
-    )
+    run = run_of("challenger")
+    alone, among = (beaten_by(standings(e, "close"), run, str, "") for e in (errors, crowd))
     assert "beaten by the challenger" in alone
     assert "nothing clearly does" in among

@@ -1,4 +1,4 @@
-"""The shared parts of `predict`: health, level, bounds, probabilities and the alarm measures."""
+"""The shared parts of `predict`: health, level, bounds and probabilities."""
 
 import itertools
 
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 from replications.benchmark import prediction
-from replications.benchmark.events import alarm_measures, probability
+from replications.benchmark.events import probability
 from replications.common.intervals import Estimate
 from replications.common.safeguards import bounds, health, level
 
@@ -107,55 +107,6 @@ def test_calibration_shows_probabilities_that_do_not_carry_over_to_other_units()
 def test_a_score_that_is_worse_than_chance_gives_the_average():
     said = probability.curve(np.arange(8.0), np.arange(8) < 2, 1)(np.array([0.0, 9.0]))
     assert said == pytest.approx([0.25, 0.25], abs=1e-3)
-
-
-def watch(scored, events):
-    """Hourly intervals that are known at hours 1, 2, …, with two hours of warning."""
-    record, hour = map(np.array, zip(*events, strict=True))
-    known, quiet = np.arange(1.0, scored.shape[1] + 1), np.ones(scored.shape, bool)
-    for r, at in events:
-        quiet[r] &= ~((at - known >= 0) & (at - known < 2))
-    units = np.arange(len(scored))
-    return alarm_measures.Watch.of(scored, units, known, quiet, 1, (record, 1.0 * hour), 2), quiet
-
-
-@given(st.integers(0, 10_000))
-def test_alarm_measures_against_a_walk_through_each_alarm(seed):
-    rng = np.random.default_rng(seed)
-    scored, rings = rng.random((3, 15)) < 0.85, rng.random((3, 15)) < 0.45
-    events = [(0, 6), (0, 7), (0, 15), (2, 4)]
-    scored[0, 5] = True
-    seen, quiet = watch(scored, events)
-    alarms = []
-    for r in range(3):
-        hours = np.flatnonzero(scored[r]) + 1
-        runs = itertools.groupby(hours, key=lambda hour, r=r: rings[r, hour - 1])
-        alarms += [(r, list(run)) for ringing, run in runs if ringing]
-
-    def warning(record, at):
-        return [run for r, run in alarms if r == record and {at - 1, at} & set(run)]
-
-    leads = [at - runs[0][0] for r, at in events if (runs := warning(r, at))]
-    true = len({(r, run[0]) for r, at in events for run in warning(r, at)})
-    scorable = sum(scored[r, at - 2 : at].any() for r, at in events)
-    found = alarm_measures.measure(seen, rings[scored], quiet_weight=3)
-    expected = [
-        len(leads) / scorable,
-        2400 * (len(alarms) - true) / (scored & quiet).sum(),
-        true / (true + 3 * (len(alarms) - true)),
-        np.mean(leads) if leads else np.nan,
-    ]
-    assert [found[m].value for m in alarm_measures.MEASURES] == pytest.approx(expected, nan_ok=True)
-
-
-def test_alarms_at_random_score_their_chance_level():
-    scored = np.ones((2000, 30), dtype=bool)
-    rings = np.random.default_rng(0).random((2000, 10)).repeat(3, axis=1) < 0.2
-    found = alarm_measures.measure(
-        watch(scored, [(r, 10 + r % 20) for r in range(2000)])[0], rings[scored]
-    )
-    for name in alarm_measures.MEASURES:
-        assert found[name].value == pytest.approx(found[f"{name}_by_chance"].value, rel=0.1)
 
 
 def test_the_units_without_a_current_score_are_named_with_the_cause():

@@ -64,6 +64,45 @@ class Watch(NamedTuple):
         return cls(*cells, step_hours, spans, event_at[seen])
 
 
+class Barn(NamedTuple):
+    """What it takes to follow each alarm from its beginning to an event."""
+
+    events: pd.DataFrame
+    """With `time`, and with `record` or else `unit`, as the predictions have them."""
+    step_hours: float
+    warning_hours: float
+    """An alarm is in time if `known_at <= event < known_at + warning_hours`."""
+    rate: float | None = None
+    """The share of a barn's cases that an event follows, if not that of the predictions."""
+
+    def watch(self, rows: pd.DataFrame) -> tuple[Watch, np.ndarray]:
+        """Of one method's predictions, and the order in which it has them.
+
+        An event without a scored interval in its warning period is left out.
+        """
+        key = "record" if "record" in rows else "unit"
+        record, names = pd.factorize(rows[key])
+        whose = pd.Index(np.asarray(names)).get_indexer(pd.Index(np.asarray(self.events[key])))
+        known_at, event_at = (
+            x["time"].to_numpy("datetime64[s]").astype(np.int64) for x in (rows, self.events)
+        )
+        start, warning = known_at.min(), round(3600 * self.warning_hours)
+        known_at, event_at = known_at - start, event_at - start
+        # All records on one line of seconds, so far apart that no warning period spans two.
+        span = known_at.max() + 2 * warning + 1
+        near = (whose >= 0) & (event_at >= 0) & (event_at < span - warning)
+        line, event_at = record * span + known_at, event_at[near]
+        order = np.argsort(line, kind="stable")
+        periods = (whose[near] * span + event_at)[:, None] - [warning, 0]
+        warnings = line[order].searchsorted(periods, side="right")
+        seen = warnings[:, 1] > warnings[:, 0]
+        quiet = rows["quiet"].to_numpy(bool) if "quiet" in rows else ~rows["truth"].to_numpy(bool)
+        cells = (record, pd.factorize(rows["unit"])[0], known_at / 3600, quiet)
+        record, unit, hours, quiet = (x[order] for x in cells)
+        events = warnings[seen], event_at[seen] / 3600
+        return Watch(record, unit, hours, quiet, self.step_hours, *events), order
+
+
 class _Counts(NamedTuple):
     """By unit."""
 
