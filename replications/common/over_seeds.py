@@ -103,7 +103,7 @@ class OverSeeds:
     @classmethod
     def of(cls, by_seed: Paired, methods: Sequence[Hashable]) -> "OverSeeds":
         """`methods` says whose each of the columns of `by_seed` is."""
-        columns = by_seed.values.groupby(list(methods), sort=False)
+        columns = by_seed.values.groupby(pd.Index(methods, tupleize_cols=False), sort=False)
         mean = by_seed.averaged({name: list(own.index) for name, own in columns})
         return cls(mean, [{name: own.to_numpy() for name, own in columns}])
 
