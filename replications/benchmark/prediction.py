@@ -19,7 +19,7 @@ from replications.common.tables.schema import Schema
 
 FLAG = "outside_training"
 ENDED = "the record has ended"
-_MOST_NAMED = 50
+MOST_NAMED = 50
 
 
 class Panel(NamedTuple):
@@ -125,7 +125,7 @@ def without_current_score(
     for reason, own in lacking.groupby("why", sort=False):
         latest = scored.reindex(own.index).max()
         since = "" if pd.isna(latest) else f"; no score after {when.format(latest)}"
-        told.append((reason == ENDED, f"{some_of(own.index, _MOST_NAMED)} ({reason}{since})"))
+        told.append((reason == ENDED, f"{some_of(own.index, MOST_NAMED)} ({reason}{since})"))
     named = "; ".join(text for _, text in sorted(told, key=lambda pair: pair[0]))
     return [f"No current score for {len(lacking):,} of {len(last):,} {noun}: {named}.", *ahead]
 
@@ -138,7 +138,7 @@ def alarms_found(rows: pd.DataFrame, unit: str, time: str, step: Any, cases: str
     ended = f" Earlier records that end on an alarm: {some_of(earlier)}." * bool(len(earlier))
     return (
         f"Alarms at the end of the input ({when.format(now)}): "
-        f"{f'{unit} {some_of(current, _MOST_NAMED)}' if len(current) else 'none'}.{ended} In all, "
+        f"{f'{unit} {some_of(current, MOST_NAMED)}' if len(current) else 'none'}.{ended} In all, "
         f"{rows['alarm'].sum():,} of {rows['alarm'].count():,} scored {cases} ring, in "
         f"{rows.groupby(unit)['alarm'].any().sum():,} of {len(last):,} {unit}s."
     )

@@ -179,6 +179,12 @@ class Words(NamedTuple):
     """Such as "the last 12 h"."""
     assumed: str
     """The rate of events behind the predictive value, such as "over a stay of 14 days"."""
+    plural: str = ""
+    """Of `unit`, where an s will not do."""
+
+    @property
+    def units(self) -> str:
+        return self.plural or f"{self.unit}s"
 
 
 def warned(metrics: Mapping[str, Estimate], key: str = "events_warned") -> str:
@@ -238,10 +244,10 @@ def table(name: str, by_method: Mapping[str, Mapping[str, Estimate]], words: Wor
         for timing, suffix in [("Its own", ""), ("By chance", "_by_chance")]
     ]
     caption = (
-        f"What the alarms would mean in a barn, with 95 % intervals over {words.unit}s. An alarm "
+        f"What the alarms would mean in a barn, with 95 % intervals over {words.units}. An alarm "
         f"is an unbroken run of ringing. It is true if it reaches {words.warning_period}, however "
         "early it began, and its lead time runs from its beginning to the event. The share that "
         f"is true is the predictive value, {words.assumed}. “By chance” moves the same alarms to "
-        f"random {words.unit}s and times, so a method is of use only where it beats that row."
+        f"random {words.units} and times, so a method is of use only where it beats that row."
     )
     return Table(name, caption, pd.DataFrame(rows), digits=0)

@@ -4,9 +4,9 @@ Records that were picked for their events hold more of them than a barn does. `r
 all cases that an event follows, and the quiet cases are weighted to give it.
 """
 
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import matplotlib.figure
 import numpy as np
@@ -36,9 +36,29 @@ def at_weight(share: Estimate, weight: float) -> Estimate:
     return Estimate(value, low, high, share.n)
 
 
-def curve(
-    scores: np.ndarray, truth: np.ndarray, weight: float
-) -> Callable[[np.ndarray], np.ndarray]:
+class Curve(NamedTuple):
+    """Gives the probability for each of some scores, and NaN for NaN."""
+
+    scores: np.ndarray
+    logits: np.ndarray
+
+    def __call__(self, new: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(new), np.nan, special.expit(np.interp(new, *self)))
+
+
+class Calibration(NamedTuple):
+    curve: Curve
+    bands: pd.DataFrame
+
+    @classmethod
+    def of(cls, held_out: pd.DataFrame, rate: float | None) -> "Calibration":
+        """From one method's `unit`, `truth` and `prediction`, under one seed."""
+        scores, truth = held_out["prediction"].to_numpy(float), held_out["truth"].to_numpy(bool)
+        unit, weight = pd.factorize(held_out["unit"], sort=True)[0], quiet_weight(truth, rate)
+        return cls(curve(scores, truth, weight), calibration(scores, truth, unit, weight))
+
+
+def curve(scores: np.ndarray, truth: np.ndarray, weight: float) -> Curve:
     """How often the event followed such a held-out score. It never falls as scores rise.
 
     The log odds are a line in the score's normal rank, so that any method's scale will do. The
@@ -60,10 +80,7 @@ def curve(
 
     allowed = [(-30, 30), *[(0, 6)] * pieces.shape[1]]
     line = optimize.minimize(loss, np.zeros(len(allowed)), jac=True, bounds=allowed).x
-    logits = line[0] + _pieces(ranks) @ line[1:] - np.log(weight)
-    return lambda new: np.where(
-        np.isnan(new), np.nan, special.expit(np.interp(new, values, logits))
-    )
+    return Curve(values, line[0] + _pieces(ranks) @ line[1:] - np.log(weight))
 
 
 def _pieces(ranks: np.ndarray) -> np.ndarray:
