@@ -9,7 +9,7 @@ import pandas as pd
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.safeguards import health
-from replications.common.tables import parsing
+from replications.common.tables import parsing, periods
 from replications.common.tables.schema import Column, Schema, cell_problem
 from replications.herd_productivity import quarters
 from replications.herd_productivity.records import (
@@ -55,7 +55,7 @@ SCHEMAS = (
         "herds",
         (
             Column("herd", parsing.text),
-            Column("quarter", quarters.quarter, beside="year"),
+            Column("quarter", periods.quarter, beside="year"),
             Column("daily_gain", low=10, high=3000, unit="g/day", blanks=True),
             Column(
                 "feed_conversion", low=0.5, high=20, unit="per kg gain", required=False, blanks=True

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from replications.common.tables import periods
 from replications.common.tables.parsing import Dialect, Unreadable
 from replications.herd_productivity import quarters
 
@@ -19,7 +20,7 @@ SPELLINGS = [
 
 
 def parse(*cells, order=None):
-    return quarters.quarter(pd.Series(cells, dtype="str"), Dialect(",", order)).tolist()
+    return periods.quarter(pd.Series(cells, dtype="str"), Dialect(",", order)).tolist()
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -66,7 +67,7 @@ def test_a_year_that_may_be_first_is_asked_for(cells):
 )
 def test_the_year_may_stand_beside(cells):
     dialect = Dialect(beside=pd.Series(["2022", "2022.0", "23"]))
-    assert quarters.quarter(pd.Series(cells), dialect).tolist() == ["2022Q3", "2022Q4", "2023Q1"]
+    assert periods.quarter(pd.Series(cells), dialect).tolist() == ["2022Q3", "2022Q4", "2023Q1"]
 
 
 def test_empty_cells_stay_empty():

@@ -72,6 +72,7 @@ def read(
     """
     locating.check_path(key, path, schemas)
     reading, names = Reading(clock=clock, zone=options.zone), [schema.name for schema in schemas]
+    schemas = [s for s in schemas if s.required or locating.holds(path, s, options)]
     unopened = {}
     for schema in schemas:
         with reading.collecting():
@@ -160,7 +161,7 @@ def _fill(
         own = clocks.one_clock(times, options.zone)
         reading.clock = own and (reading.clock or own)
         for schema in whole:
-            forgiving = options.forgiving and bool(schema.readings)
+            forgiving = options.forgiving and schema.has_readings
             _join(reading, schema, parts.pop(schema.name), tallies[schema.name], forgiving)
         respelt = _respell(reading, whole, tallies)
     counts |= {name: len(table) for name, table in reading.tables.items()}
@@ -219,7 +220,7 @@ def _join(
         ends = np.cumsum([0, *(max(rows.index, default=0) for _, rows in parts[:-1])])
         table.index += np.repeat(ends, [len(rows) for _, rows in parts])
     table, label = table[~copies] if copies.any() else table, reading.label(schema.name)
-    if forgiving and schema.key and len(parts) > 1:
+    if forgiving and schema.unique_key and len(parts) > 1:
         units = faults.units_of(table, schema)
         table = faults.without_clashes(table, schema.key, units, label, tally.faults)
         refuse(tally.faults.of_the_whole())
@@ -243,11 +244,12 @@ def _respell(
             table = tables[schema.name]
             table[column] = table[column].map(respelt).fillna(table[column]).astype("str")
             if schema.key or schema.usual_key:
-                copies = repeats.compare(table, schema.key)[0]
+                copies = repeats.compare(table, schema.key, schema.visits)[0]
                 tallies[schema.name].count(repeats.DROPPED, copies.sum())
                 tables[schema.name] = table[~copies]
     if notes:  # two respelt columns can bring rows together that neither did alone
-        refuse(p for s in schemas for p in duplicate_problems(tables[s.name], s.key, files[s.name]))
+        for s in schemas:
+            refuse(duplicate_problems(tables[s.name], s.unique_key, files[s.name]))
     return notes
 
 

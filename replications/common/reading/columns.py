@@ -11,7 +11,7 @@ import pandas as pd
 
 from replications.common.reading import clocks, faults, headers, repeats, units
 from replications.common.reading.sheets import Row, Sheet
-from replications.common.tables import parsing
+from replications.common.tables import parsing, periods
 from replications.common.tables.cells import (
     Ambiguous,
     DateOrder,
@@ -22,6 +22,7 @@ from replications.common.tables.cells import (
 from replications.common.tables.dates import NOT_A_DATE
 from replications.common.tables.schema import (
     ERROR_VALUES,
+    TIMED,
     Column,
     Schema,
     cell_problem,
@@ -87,15 +88,23 @@ def read_columns(
     A `logger`'s file is one unbroken record, and may have remarks to the right of its columns.
     Only there and in a `standard` table is an empty cell a missing reading, and a fault forgiven.
     """
-    forgiving = options.forgiving and bool(schema.readings) and (logger or standard)
+    forgiving = options.forgiving and schema.has_readings and (logger or standard)
     found, problems = headers.positions(header, schema, options.columns, sheet.label)
-    if not found:
+    if not found and (problems or not schema.others):
         refuse(problems)
     columns = [column for column in schema.columns if column.name in found]
     dates = [column.name for column in columns if column.name in schema.moments]
     besides = {c.name: _beside(header, c, found, options) for c in columns}
     taken = {*found.values(), *(place for place in besides.values() if place is not None)}
+    others = headers.other_columns(header, taken, sheet.label) if schema.others else {}
+    # A column with one of our names is not ours, if the user has named another for it.
+    others = {f"{name} (in the file)" if name in found else name: at for name, at in others.items()}
+    found, taken = found | others, taken | set(others.values())
     cells = _rows_of_values(sheet, header, taken, tally)
+    for name, place in others.items():
+        is_reading = forgiving and parsing.mostly_numbers(cells[place])
+        parse = parsing.number if is_reading else parsing.number_or_text
+        columns.append(Column(name, parse, required=False, blanks=True, known=False))
     if not logger and len(spilled := cells[len(header.cells)].dropna()):
         problems.append(
             f"{sheet.label}, row {spilled.index[0]}: more cells than the header has. "
@@ -119,7 +128,7 @@ def read_columns(
 
     readable, forgiven = [], list[tuple[str, Unreadable]]()
     for column in columns:
-        beside = None if besides[column.name] is None else cells[besides[column.name]]
+        beside = None if besides.get(column.name) is None else cells[besides[column.name]]
         dialect = Dialect(header.separator, options.date_order, names[column.name], logger, beside)
         # Text is let go once it is parsed, since it takes more memory than the values.
         values, complaints = _values(cells.pop(found[column.name]), column, dialect, tally)
@@ -145,7 +154,7 @@ def read_columns(
     key = schema.key or (tuple(dates) if logger else ())
     unique = False
     if (key or schema.usual_key) and not problems:
-        copies, conflicts = repeats.compare(table, key)
+        copies, conflicts = repeats.compare(table, key, schema.visits)
         unique = not (copies | conflicts).any()
         table = _without(table, repeats.sure_copies(table, copies, key, zones), tally)
     for name, zone in zones.items():
@@ -155,13 +164,15 @@ def read_columns(
         for rows in filter(len, unread.values()):
             table = table.drop(rows)
         if key and zones and not unique:
-            table = _without(table, repeats.compare(table, key)[0], tally)
-        if forgiving and key and not unique:
+            table = _without(table, repeats.compare(table, key, schema.visits)[0], tally)
+        if forgiving and key and not unique and not schema.visits:
             table = faults.without_clashes(
                 table, key, whose[table.index], sheet.label, tally.faults
             )
     table = table.drop(
-        columns=[c.name for c in columns if not c.required and table[c.name].isna().all()]
+        columns=[
+            c.name for c in columns if c.known and not c.required and table[c.name].isna().all()
+        ]
     )
     unchecked = replace(schema, key=()) if unique else schema
     refuse([*problems, *table_problems(table, unchecked, sheet.label, unread)])
@@ -173,14 +184,14 @@ def _are_a_sensors(complaints: list[Unreadable], column: Column, unread: int) ->
     return unread == sum(len(bad.cells) for bad in complaints) and all(
         not isinstance(bad, Ambiguous)
         if column.blanks and column.parse is not parsing.text
-        else column.parse is parsing.moment and bad.complaint == NOT_A_DATE
+        else column.parse in (parsing.moment, periods.any_time) and bad.complaint == NOT_A_DATE
         for bad in complaints
     )
 
 
 def _beside(header: Row, column: Column, found: Mapping[str, int], options: Options) -> int | None:
     """The place of the dates for a column of times, or of the years for one of quarters."""
-    timed = column.parse in (parsing.moment, parsing.stated_moment)
+    timed = column.parse in TIMED
     for name in filter(
         None, [column.name.replace("time", "date"), "date"] if timed else [column.beside]
     ):
@@ -280,6 +291,7 @@ def _placed_in_time(
 def _in_our_unit(values: pd.Series, column: Column, dialect: Dialect, tally: Tally) -> pd.Series:
     if column.blanks:
         impossible = [value for value in ERROR_VALUES if not column.low <= value <= column.high]
+        impossible = impossible if column.known else _far_out(values)
         if impossible and (failed := values.isin(impossible)).any():
             what = f"logger error values in {column.name}, such as {values[failed].iloc[0]:g},"
             tally.count(f"{what} treated as missing", failed.sum())
@@ -287,3 +299,10 @@ def _in_our_unit(values: pd.Series, column: Column, dialect: Dialect, tally: Tal
     values, before = units.converted(values, column.unit, dialect.header)
     tally.count(f"values of {column.name} converted from {before}", values.count() if before else 0)
     return values
+
+
+def _far_out(values: pd.Series) -> list[float]:
+    """Where nothing says what is possible: the error values that no other reading comes near."""
+    others = values[~values.isin(ERROR_VALUES)]
+    lowest, highest = min(2 * others.min(), 0), max(2 * others.max(), 0)
+    return [code for code in ERROR_VALUES if not lowest < code < highest]

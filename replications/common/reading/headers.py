@@ -3,8 +3,10 @@
 import difflib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
+from replications.common.errors import UserError
 from replications.common.reading.sheets import Row, Sheet
 from replications.common.report.words import listed
 from replications.common.tables import parsing
@@ -18,6 +20,7 @@ _ZONE = re.compile(r"(?<![a-z])(?:gmt|utc)\s*(?:[-+−]\s*\d\d?(?::?\d\d)?)?", r
 # Words that add nothing to the header of an identifier, and to that of a measurement.
 _OF_A_NAME = {"id", "no", "nr", "number", "name"}
 _OF_A_VALUE = {"rate", "ratio", "average", "avg", "mean", "number", "no", "of"}
+_ROW_NUMBERS = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
 _WIDE_FROM = 3  # columns
 
 
@@ -69,6 +72,31 @@ def find_header(sheet: Sheet, names: Iterable[str]) -> Row:
         if merit(best)[0] == len(expected):
             break
     return best
+
+
+def find_open_header(sheet: Sheet, names: Iterable[str]) -> Row:
+    """For a table of any columns: by these names, and else the row of words that heads a table."""
+    expected = set(map(plain, names))
+    widths = Counter((row.separator, len(row.cells)) for row in sheet.top)
+
+    def merit(row: Row) -> tuple[bool, int, int]:
+        words = sum(bool(re.search(r"[^\W\d_]", cell)) for cell in row.cells)
+        # R leaves the header of its row names out.
+        alike = sum(widths[row.separator, len(row.cells) + more] for more in (0, 1))
+        return min(words, alike) > 1, len(expected & names_in(row)), words
+
+    return max(sheet.top, key=merit, default=Row(1, ",", []))
+
+
+def other_columns(header: Row, taken: Collection[int], file: str) -> dict[str, int]:
+    """Their places by header, without the row numbers that R and pandas write."""
+    found: dict[str, int] = {}
+    for place, cell in enumerate(header.cells):
+        if place not in taken and not _ROW_NUMBERS.fullmatch(cell):
+            if cell in found:
+                raise UserError(f"{file}, row {header.number}: the column {cell} is there twice.")
+            found[cell] = place
+    return found
 
 
 def stated_above(sheet: Sheet, header: Row, label: str) -> str | None:
@@ -156,6 +184,8 @@ def remarks(header: Row, schema: Schema, renamed: Mapping[str, str]) -> list[str
     ]
     known = [place for name in schema.names for place in places(header, renamed.get(name, name))]
     free = _unused(header, [*found.values(), *known])
+    if schema.others:
+        return said
     if free and (absent := [column.name for column in schema.columns if column.name not in found]):
         near = {name: _likeliest(name, free, schema.names) for name in absent}
         keys = [_key_for(ours, theirs) for ours, theirs in near.items() if theirs]

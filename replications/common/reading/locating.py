@@ -30,10 +30,12 @@ def standard_sources(
     others = tuple(headers.plain(name) for name in other_tables if name != schema.name)
     named, fitting, nearest = [], [], []
     for sheet in sheets:
-        source = Source(sheet, headers.find_header(sheet, names))
+        find = headers.find_open_header if schema.others else headers.find_header
+        source = Source(sheet, find(sheet, names))
         found, problems = headers.positions(source.header, schema, renamed, "")
         nearest.append((len(found), source))
         has_values = found.keys() - set(schema.key) or len(found) == len(schema.columns)
+        has_values = has_values or (schema.others and schema.required and bool(found))
         if (title := headers.plain(sheet.name)) == headers.plain(schema.name):
             named.append(source)
         elif has_values and not (problems or sheet.hidden or title.startswith(others)):
@@ -49,10 +51,19 @@ def check_size(files: Sequence[Path]) -> None:
 
 
 def check_path(key: str, path: Path, schemas: Sequence[Schema]) -> None:
+    schemas = [schema for schema in schemas if schema.required]
     if not path.exists():
         raise UserError(f"{key}: {path} does not exist. It should hold {_listed(schemas)}.")
     if not path.is_dir() and len(schemas) > 1 and path.suffix.lower() not in WORKBOOKS:
         raise UserError(f"{key}: {path} is a file. Give the folder that holds {_listed(schemas)}.")
+
+
+def holds(path: Path, schema: Schema, options: Options) -> bool:
+    """Whether a file or a workbook's tab has this table's name."""
+    if path.is_dir():
+        return any(file.stem.lower() == schema.name for file in table_files(path))
+    tabs = open_sheets(path, options.encoding) if path.suffix.lower() in WORKBOOKS else []
+    return any(headers.plain(tab.name) == schema.name for tab in tabs)
 
 
 def table_files(folder: Path) -> list[Path]:

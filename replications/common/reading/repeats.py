@@ -13,8 +13,13 @@ from replications.common.tables.schema import Schema
 DROPPED = "rows that repeat an earlier row exactly, dropped"
 
 
-def compare(table: pd.DataFrame, key: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def compare(
+    table: pd.DataFrame, key: Sequence[str], visits: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows that copy an earlier one, and those that have its key with other values.
+
+    Rows that may be `visits` never conflict. Nor are they copies if sharing a time is usual for
+    visits that differ, or if they hold nothing to differ in.
 
     >>> rows = pd.DataFrame({"cow": ["a", "a", "a", "b"], "count": [1, 1, 2, 1]})
     >>> [marked.tolist() for marked in compare(rows, ["cow"])]
@@ -27,7 +32,12 @@ def compare(table: pd.DataFrame, key: Sequence[str]) -> tuple[np.ndarray, np.nda
         conflicts[shared] = table[shared].duplicated(list(key))
     else:
         copies[:] = table.duplicated()
-    return copies, conflicts & ~copies
+    conflicts &= ~copies
+    if visits and shared.any():
+        measured = table.select_dtypes("number")
+        copies &= copies.sum() > conflicts.sum() and bool((measured.max() > measured.min()).any())
+        conflicts[:] = False
+    return copies, conflicts
 
 
 def sure_copies(
@@ -54,7 +64,7 @@ def copies_across(
         # Each file was checked alone, so only animals that are in two can have a row twice.
         units = pd.Series([unit for _, rows in parts for unit in rows[key[0]].unique()])
         shared = table[key[0]].isin(units[units.duplicated()]).to_numpy()
-    copies[shared], conflicts = compare(table[shared], key)
+    copies[shared], conflicts = compare(table[shared], key, schema.visits)
     if conflicts.any() and not forgiving:
         keys = table.loc[shared, key]
         values = keys.iloc[conflicts.argmax()]

@@ -59,6 +59,11 @@ def moment(cells: pd.Series, dialect: Dialect) -> pd.Series:
     return times
 
 
+def day_or_moment(cells: pd.Series, dialect: Dialect) -> pd.Series:
+    """A date alone is that day's midnight."""
+    return _times(cells, dialect)[0]
+
+
 def stated_moment(cells: pd.Series, dialect: Dialect) -> pd.Series:
     """For events, where a date alone means that the time is unknown."""
     times, has_clock = _times(cells, dialect)

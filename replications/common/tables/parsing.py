@@ -17,17 +17,20 @@ from replications.common.tables.cells import (
     SPREADSHEET_ERRORS,
     Ambiguous,
     Dialect,
-    once_each,
     require,
     without_placeholders,
 )
 from replications.common.tables.cells import Unreadable as Unreadable
+from replications.common.tables.cells import once_each as once_each
 from replications.common.tables.dates import date as date
+from replications.common.tables.dates import day_or_moment as day_or_moment
 from replications.common.tables.dates import moment as moment
 from replications.common.tables.dates import stated_moment as stated_moment
 
 _YES = ["1", "1.0", "yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "sand", "wahr"]
 _NO = ["0", "0.0", "no", "n", "false", "f", "nej", "nein", "nee", "non", "não", "falsk", "falsch"]
+_WORDS_FOR_TRUTH = [word for word in _YES + _NO if len(word) > 1]  # F alone may be a sex
+NOT_A_NUMBER = "is not a number"
 _SHORTENED_FROM = 11  # the power of ten from which a spreadsheet rounds a number as it saves text
 
 
@@ -86,7 +89,7 @@ def _could_be_thousands(cells: pd.Series, mark: str, dialect: Dialect) -> bool:
 
 def _spelled_numbers(cells: pd.Series, dialect: Dialect) -> pd.Series:
     cells = _ungrouped(without_placeholders(cells).str.normalize("NFKC"))
-    require(cells, cells.str.fullmatch(r"[-+−\d.,eE]+"), "is not a number")
+    require(cells, cells.str.fullmatch(r"[-+−\d.,eE]+"), NOT_A_NUMBER)
     commas, points = (cells.str.contains(mark, regex=False) for mark in ",.")
     require(
         cells,
@@ -107,7 +110,7 @@ def _spelled_numbers(cells: pd.Series, dialect: Dialect) -> pd.Series:
     require(
         cells,
         plain.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"),
-        "is not a number",
+        NOT_A_NUMBER,
     )
     values = _floats(plain)
     require(cells, np.isfinite(values), "is too large")
@@ -121,6 +124,31 @@ def _ungrouped(cells: pd.Series) -> pd.Series:
         if (grouped & (cells.str.contains(f"[{mark}]") | (len(mark) > 1))).any():
             cells = cells.mask(grouped, cells.str.replace(f"[{group}]", "", regex=True))
     return cells
+
+
+def number_or_text(cells: pd.Series, dialect: Dialect) -> pd.Series:
+    """For a column that no schema names. Yes and no are 1 and 0.
+
+    One with words among its numbers stays text, so that it matters only to those who use it.
+    """
+    try:
+        return number(cells, dialect)
+    except Unreadable as bad:
+        if bad.complaint != NOT_A_NUMBER and mostly_numbers(cells):
+            raise
+    filled = once_each(cells, without_placeholders)
+    if pd.Series(filled.dropna().unique(), dtype="str").str.lower().isin(_WORDS_FOR_TRUTH).all():
+        return yes_no(filled, dialect).astype(float)
+    return filled
+
+
+def look_like_numbers(cells: pd.Series) -> pd.Series:
+    return cells.str.fullmatch(r"[-+−]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?")
+
+
+def mostly_numbers(cells: pd.Series) -> bool:
+    filled = once_each(cells, without_placeholders).dropna()
+    return bool(look_like_numbers(filled).mean() > 0.5)
 
 
 def yes_no(cells: pd.Series, dialect: Dialect) -> pd.Series:

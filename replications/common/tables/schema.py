@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from replications.common.errors import UserError
-from replications.common.tables import parsing
+from replications.common.tables import parsing, periods
 
 ERROR_VALUES = (-888.88, -888.9, -888.0, -999.0, -999.9, -999.99, -9999.0, 9999.0, -99999.0)
 """What loggers write for a failed reading."""
+TIMED = (parsing.moment, parsing.stated_moment, periods.any_time)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Column:
     """Whether a cell may be empty."""
     beside: str = ""
     """Another column that may hold a part of the value, such as a quarter's year."""
+    known: bool = True
+    """False for one of a schema's `others`, of which only the header is known."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,16 @@ class Schema:
     min_rows: int = 1
     usual_key: tuple[str, ...] = ()
     """For a table without a key: optional columns that together would be one."""
+    required: bool = True
+    """Whether the data must have this table."""
+    others: bool = False
+    """Whether all further columns are read too, under their own headers."""
+    visits: bool = False
+    """Whether rows may share the key after all, as visits on one date do."""
+
+    @property
+    def unique_key(self) -> tuple[str, ...]:
+        return () if self.visits else self.key
 
     @property
     def file(self) -> str:
@@ -47,7 +60,7 @@ class Schema:
     @property
     def moments(self) -> list[str]:
         """The columns that hold a date and a time of day."""
-        return [c.name for c in self.columns if c.parse in (parsing.moment, parsing.stated_moment)]
+        return [c.name for c in self.columns if c.parse in TIMED]
 
     @property
     def identifiers(self) -> list[str]:
@@ -57,6 +70,10 @@ class Schema:
     def readings(self) -> list[Column]:
         """The columns of measurements that may be missing."""
         return [c for c in self.columns if c.blanks and c.parse is not parsing.text]
+
+    @property
+    def has_readings(self) -> bool:
+        return self.others or bool(self.readings)
 
     @property
     def names(self) -> set[str]:
@@ -118,7 +135,7 @@ def table_problems(
             problems += _column_problems(values, column, file)
         elif column.required and unread is None:
             problems.append(f"{file}: the column {column.name} is missing.")
-    if set(schema.key) <= set(table):
+    if set(schema.key) <= set(table) and not schema.visits:
         problems += duplicate_problems(table[list(schema.key)].dropna(), schema.key, file)
     if len(table) < schema.min_rows:
         problems.append(f"{file}: too few rows: {len(table)}, where {schema.min_rows} are needed.")

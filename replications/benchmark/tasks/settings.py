@@ -1,0 +1,30 @@
+"""The `task.*` keys that several tasks share."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
+
+from replications.benchmark.run import Settings
+from replications.benchmark.tasks.spans import Span
+
+
+def _names(given: object) -> object:
+    listed = given if isinstance(given, list | tuple) else [given]
+    return tuple(dict.fromkeys(map(str, listed)))
+
+
+Name = Annotated[str, BeforeValidator(str)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Length = Annotated[Span, PlainValidator(Span.of), PlainSerializer(str)]
+
+
+class TaskSettings(Settings):
+    group: Name | None = Field(None, description="The column of the pens or herds")
+
+
+class SeriesSettings(TaskSettings):
+    sensors: Names | None = Field(None, description="The columns that methods may see")
+    step: Length | None = Field(None, description="The step to which rows are brought")
+    sum: Names | None = Field(None, description="The columns that are summed, not averaged")
+    history: Length | None = Field(None, description="How far a method looks back")
+    horizon: Length | None = Field(None, description="How far a method looks ahead")
