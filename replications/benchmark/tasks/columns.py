@@ -76,7 +76,7 @@ class Coding(NamedTuple):
         levels: dict[str, tuple[str, ...] | None] = {}
         measured = numeric(table[list(names)], ())
         for name in names:
-            count = table[name].nunique()
+            count = (table[name] if name in measured else _levels(table[name])).nunique()
             if name in measured and count > 1:
                 levels[name] = None
             elif 1 < count <= min(_MOST_LEVELS, table[name].count() / 2):

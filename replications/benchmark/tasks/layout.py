@@ -122,7 +122,7 @@ def _measurements(
     table: pd.DataFrame, rows: Ordered, group: str | None, file: str
 ) -> tuple[list[str], dict[str, list[str]]]:
     """The numeric columns, but for those that would tell a method whose row it is, or how late."""
-    sensors, left_out = [], dict[str, list[str]]()
+    sensors, left_out = list[str](), dict[str, list[str]]()
     offered = [name for name in table if name not in ("unit", "time", "group", group)]
     measured = columns.numeric(table[offered], ())
     for name in offered:

@@ -105,7 +105,7 @@ def lay_out(data: Data, layout: Layout, history: int) -> Series:
 def lay_out_new(
     data: Data, layout: Layout, history: int, own: Span | None, limits: tuple[health.Limits, ...]
 ) -> Series:
-    """New data in the training data's form, where a fault is a missing value and blocks no other."""
+    """New data in the training data's form, where a fault is only a missing value."""
     # A few visits can look regular, and a few regular rows cannot show their interval.
     own = own and (interval_of(data) or own)
     if own and own.hours > 1.1 * layout.step.hours:
