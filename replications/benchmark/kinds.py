@@ -21,6 +21,10 @@ class Kind(Protocol):
         """What the intervals are over, in the plural, such as "cows"."""
 
     @property
+    def baseline(self) -> str | None:
+        """The naive method that skill is measured against."""
+
+    @property
     def metric(self) -> Metric:
         """The measure by which methods are ranked."""
 

@@ -43,6 +43,8 @@ class SideBySide(NamedTuple):
     """Where each case's and column's row is in `predictions`."""
     methods: list[str]
     """Whose each column is, as `OverSeeds.of` takes it."""
+    cases_of_any: int
+    """How many cases there are before those that a method lacks are left out."""
 
     def case(self, column: str) -> pd.Series:
         """What the methods have in common, such as `unit` or `truth`."""
@@ -77,16 +79,17 @@ def side_by_side(predictions: pd.DataFrame) -> SideBySide:
     else:
         positions = _matched(key.round({"truth": 12}), run.to_numpy())
     answered = predictions["prediction"].notna().to_numpy()
-    if not answered.all():
-        positions = positions[answered[positions].all(axis=1)]
-    return SideBySide(predictions, positions, methods)
+    cases_of_any = len(positions)
+    if not answered.all() or positions.min(initial=0) < 0:
+        positions = positions[(answered[positions] & (positions >= 0)).all(axis=1)]
+    return SideBySide(predictions, positions, methods, cases_of_any)
 
 
 def _matched(key: pd.DataFrame, run: np.ndarray) -> np.ndarray:
-    """Rows with the same key are told apart by their order."""
+    """Rows with the same key are told apart by their order. An absent row is at -1."""
     case = key.groupby(list(key), sort=False, observed=True, dropna=False).ngroup().to_numpy()
     repeat = pd.Series(case).groupby(case * (run.max() + 1) + run, sort=False).cumcount()
     case = pd.factorize(case * (repeat.max() + 1) + repeat.to_numpy())[0]
     positions = np.full((case.max() + 1, run.max() + 1), -1)
     positions[case, run] = np.arange(len(run))
-    return positions[(positions >= 0).all(axis=1)]
+    return positions

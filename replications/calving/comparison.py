@@ -1,13 +1,15 @@
 """How this study's runs are ranked in a comparison."""
 
-from replications.benchmark.contests import AUC, Contest, Metric
+from replications.benchmark.contests import Contest, Metric, Unpaired
+from replications.benchmark.events.scoring import Events
+
+_SENSITIVITY = Metric("sensitivity_correct", "sensitivity", higher_is_better=True, perfect=1)
 
 CONTESTS = (
     Contest(
         "leak_free",
         "Fair test",
-        AUC,
-        baseline="never",
+        Events("cows", cross_validated=True),
         method_settings=(
             "decoding_hours",
             "train_share",
@@ -15,17 +17,12 @@ CONTESTS = (
             "stay_days",
             "fair_test.shuffles",
         ),
-        pairing="auc",
-        cross_validated=True,
-        units="cows",
     ),
     Contest(
         "paper",
         "As published",
-        Metric("sensitivity_correct", "sensitivity", higher_is_better=True, perfect=1),
-        baseline="never",
+        Unpaired(_SENSITIVITY, "never", "cows"),
         method_settings=("splits", "stay_days", "fair_test.shuffles", "fair_test.folds"),
-        units="cows",
         seed_picks_cases=True,
         caveat="This sensitivity counts every rightly labelled interval as a true positive, and "
         "no false alarm as a miss, so a high value does not make a good alarm.",

@@ -2,25 +2,25 @@
 
 from dataclasses import replace
 
-from replications.benchmark.contests import Contest, Metric
+from replications.benchmark.contests import Contest
+from replications.benchmark.numbers.measures import MAE, MAPE
+from replications.benchmark.numbers.scoring import Numbers
 
 # The predictions hold only some of the scored rows, so pairs are made from the animals' scores.
 # `windows` is part of the fair test: its longest one sets where testing starts.
+_KIND = Numbers("animals", (MAE,), "mean", each_unit_once=True, by_unit=("mae", "mre"))
 _FAIR = Contest(
     "leak_free",
     "Fair test",
-    Metric("mae", "MAE"),
-    baseline="mean",
+    _KIND,
     method_settings=("stack_folds", "diagnostic", "fair_windows"),
-    pairing="unit_scores",
-    skill="by_unit",
     caveat="MAE is in the unit of the accelerations, which is g in synthetic data.",
 )
 _PUBLISHED = replace(
     _FAIR,
     protocol="paper",
     title="As published",
-    metric=Metric("mre", "MRE (%)"),
+    kind=replace(_KIND, measures=(replace(MAPE, name="mre", label="MRE (%)", scale=100),)),
     method_settings=(*_FAIR.method_settings, "windows"),
     caveat="",
 )

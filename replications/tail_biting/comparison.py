@@ -1,6 +1,7 @@
 """How this study's runs are ranked in a comparison."""
 
-from replications.benchmark.contests import AUC, Contest
+from replications.benchmark.contests import AUC, Contest, Unpaired
+from replications.benchmark.events.scoring import Events
 from replications.tail_biting.controls import ALARM_TYPES
 
 _SEARCH = (
@@ -11,25 +12,20 @@ _SEARCH = (
     "shifts",
     "events_per_100_pen_days",
 )
+_RANK_AUC = AUC._replace(name="rank_auc", label="rank AUC")
 
 CONTESTS = (
     Contest(
         "leak_free",
         "Fair test",
-        AUC,
-        baseline="random",
+        Events("pens with an event", baseline="random"),
         method_settings=(*_SEARCH, "test_controls"),
-        pairing="auc",
-        units="pens with an event",
     ),
     Contest(
         "paper",
         "As published",
-        AUC._replace(name="rank_auc", label="rank AUC"),
-        baseline="random",
+        Events("pens with an event", baseline="random", metric=_RANK_AUC),
         method_settings=(*_SEARCH, "test_controls"),
-        pairing="auc",
-        units="pens with an event",
         tasks=("real_life",),
         caveat="An event gets the highest score of three days and a quiet day only its own, so "
         "random scores are expected to beat 0.5.",
@@ -37,8 +33,7 @@ CONTESTS = (
     Contest(
         "paper",
         "As published",
-        AUC,
-        baseline=None,
+        Unpaired(AUC),
         method_settings=_SEARCH,
         seed_picks_cases=True,
         tasks=tuple(ALARM_TYPES),

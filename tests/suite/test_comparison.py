@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from replications.benchmark.contests import Unpaired
 from replications.benchmark.scores import Score, score_table
 from replications.common import intervals
 from replications.common.intervals import Estimate
@@ -270,21 +271,24 @@ def test_bad_folders_are_named_and_no_run_is_touched(write, tmp_path, refused):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("study", options("study"))
-def test_a_studys_contests_rebuild_the_scores_of_its_own_report(study, tmp_path):
+@pytest.mark.parametrize(
+    ("section", "study"), [(s, name) for s in ("study", "task") for name in options(s)]
+)
+def test_contests_rebuild_the_scores_of_a_runs_own_report(section, study, tmp_path):
     """The fits are those of the contract's tests, and come from the same cache."""
-    outcome = run(f"study={study}", "profile=smoke", "parallel.jobs=1", f"out={tmp_path}")
+    outcome = run(f"{section}={study}", "profile=smoke", "parallel.jobs=1", f"out={tmp_path}")
     (folder,) = read_runs([outcome.folder])
     found = boards([folder])
     assert {board.contest for board in found} == set(contests_of(study))
-    assert any(board.contest.protocol == "leak_free" and board.contest.pairing for board in found)
+    assert any(board.contest.protocol == "leak_free" for board in found)
     for board in found:
-        contest = board.contest
+        contest, is_paired = board.contest, not isinstance(board.contest.kind, Unpaired)
+        assert is_paired or contest.protocol != "leak_free"
         for name in contest.method_settings:
-            assert any(f"{key}.".startswith(f"study.{name}.") for key in folder.settings)
+            assert any(f"{key}.".startswith(f"{section}.{name}.") for key in folder.settings)
         ranking = rank(board)
-        assert (ranking.baseline, bool(ranking.units)) == (contest.baseline, bool(contest.pairing))
-        for entry in board.entries if contest.pairing else []:
+        assert (ranking.baseline, bool(ranking.units)) == (contest.kind.baseline, is_paired)
+        for entry in board.entries if is_paired else []:
             (alone,) = pair(board._replace(entries=[entry])).by_cases
             assert alone.values.item() == pytest.approx(entry.results[0].score.value)
         own = folder.totals.query("protocol == @contest.protocol and task == @board.task")

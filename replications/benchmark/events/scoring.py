@@ -98,7 +98,7 @@ class Events:
         lined = side_by_side(predictions)
         truth = lined.case("truth").to_numpy(bool)
         unit, names = pd.factorize(lined.case("unit"), sort=True)
-        if (metric := metric or self.metric.name) == "auc":
+        if (metric := metric or self.metric.name).endswith("auc"):
             found = paired.aucs(truth, lined.table(), unit)
         else:
             among = {"sensitivity": truth, "specificity": ~truth}[metric]

@@ -14,6 +14,7 @@ from replications.suite.comparison.runs import RunFolder
 from replications.suite.config import options
 
 NOT_SET = "not set"
+OWN_KEYS = ("study.", "task.")
 
 
 class Cases(NamedTuple):
@@ -75,10 +76,15 @@ class Board(NamedTuple):
     def data_name(self) -> str:
         return self.runs[0].record["data"]["name"]
 
+    @property
+    def hold_out(self) -> str | None:
+        """What a general task's runs were told to hold out."""
+        return self.runs[0].record["config"].get("task", {}).get("hold_out")
+
 
 def contests_of(study: str) -> Sequence[Contest]:
-    # The name comes from a file, so only a study of ours is imported.
-    return load_study(study).contests if study in options("study") else ()
+    # The name comes from a file, so only a study or task of ours is imported.
+    return load_study(study).contests if study in options("study") + options("task") else ()
 
 
 def boards(runs: Sequence[RunFolder]) -> list[Board]:
@@ -113,7 +119,7 @@ def _conditions(run: RunFolder, contest: Contest) -> dict[str, str]:
     return run.source | {
         key: value
         for key, value in run.settings.items()
-        if key.startswith("study.") and not contest.is_method_setting(key)
+        if key.startswith(OWN_KEYS) and not contest.is_method_setting(key)
     }
 
 
@@ -124,7 +130,10 @@ def _cases(run: RunFolder, contest: Contest) -> Cases:
 def _results(run: RunFolder, contest: Contest, task: str) -> Iterator[tuple[str, Result]]:
     rows = run.totals[(run.totals["protocol"] == contest.protocol) & (run.totals["task"] == task)]
     numbers = rows[list(Estimate._fields)].to_numpy(dtype=float, na_value=np.nan)
-    methods, ranked = rows["method"].to_numpy(), (rows["metric"] == contest.metric.name).to_numpy()
+    methods, ranked = (
+        rows["method"].to_numpy(),
+        (rows["metric"] == contest.kind.metric.name).to_numpy(),
+    )
     for row in np.flatnonzero(ranked & np.isfinite(numbers[:, 0])):
         signature = numbers[methods == methods[row]].tobytes()
         score = Estimate(*numbers[row].tolist())
@@ -133,7 +142,7 @@ def _results(run: RunFolder, contest: Contest, task: str) -> Iterator[tuple[str,
 
 def _settings_of(method: str, run: RunFolder, contest: Contest) -> dict[str, str]:
     """One that the study itself makes, such as the pick of a search, may depend on the others."""
-    alone = method in run.record["config"]["methods"] or method == contest.baseline
+    alone = method in run.record["config"]["methods"] or method == contest.kind.baseline
     ignored = ("seed", "data.", *(("methods.", "only") if alone else ()))
     return {
         key: value
@@ -203,7 +212,7 @@ def _labelled(entries: list[Entry]) -> list[Entry]:
 
 def _telling_keys(settings: Sequence[Mapping[str, set[str]]]) -> list[str]:
     """Enough keys to tell them apart, the broadest first and the runs' names as a last resort."""
-    order = ["engine", "profile", "only", "methods", "study", "version", "runs"]
+    order = ["engine", "profile", "only", "methods", "study", "task", "version", "runs"]
     keys = sorted({key for each in settings for key in each})
     keys.sort(key=lambda key: order.index(head) if (head := key.split(".")[0]) in order else 0)
     chosen: list[str] = []

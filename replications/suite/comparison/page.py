@@ -85,9 +85,9 @@ def _failure_table(failures: Sequence[FailedJob]) -> Table:
 def _runs_items(runs: Sequence[RunFolder], rankings: Sequence[Ranking]) -> Iterator[Item]:
     settings = pd.DataFrame([run.settings for run in runs]).fillna(NOT_SET)
     # Two studies differ in nearly every key, so only differences within one are of interest.
-    varies = (settings.groupby("study.name").transform("nunique") > 1).reindex(
-        columns=settings.columns, fill_value=False
-    )
+    varies = (
+        settings.groupby(pd.Series([run.study for run in runs])).transform("nunique") > 1
+    ).reindex(columns=settings.columns, fill_value=False)
     for key in ("profile", "engine", "seed", "data.name"):
         varies[key] = settings[key].nunique() > 1
     rows = [
@@ -116,7 +116,14 @@ def _runs_items(runs: Sequence[RunFolder], rankings: Sequence[Ranking]) -> Itera
 
 def _board_cells(number: int, ranking: Ranking) -> tuple:
     board, contest = ranking.board, ranking.board.contest
-    return number, board.study, board.data_name, contest.protocol, board.task, contest.metric.name
+    return (
+        number,
+        board.study,
+        board.data_name,
+        contest.protocol,
+        board.task,
+        contest.kind.metric.name,
+    )
 
 
 def _ranked_rows(rankings: dict[int, Ranking]) -> Iterator[tuple]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from replications.benchmark.contests import Contest
+from replications.benchmark.numbers.scoring import Numbers
 from replications.common import intervals, paired
 from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.over_seeds import OverSeeds
@@ -55,11 +56,11 @@ def rank(board: Board) -> Ranking:
         dtype=float,
     )
     scores = pd.DataFrame([p.values for p in by_cases]) if by_cases else reported
-    ascending = not contest.metric.higher_is_better
+    ascending = not contest.kind.metric.higher_is_better
     values = scores.mean().sort_values(ascending=ascending, kind="stable")
     entries = sorted(entries, key=lambda entry: values.index.get_loc(entry.label))
     # Of several versions of the baseline, the best is the one to beat.
-    baseline = next((e.label for e in entries if e.method == contest.baseline), None)
+    baseline = next((e.label for e in entries if e.method == contest.kind.baseline), None)
 
     # Enough independent data sets also show how fits vary, which one set's animals cannot.
     over_data_sets = len({cases.checksums for cases in board.cases}) >= MIN_UNITS and bool(entries)
@@ -74,7 +75,7 @@ def rank(board: Board) -> Ranking:
         if not others and (not cut or math.isclose(values[entry.label], first.score.value)):
             return first.score
         if pairs:
-            return pairs.estimate(entry.label, contest.metric.perfect)
+            return pairs.estimate(entry.label, contest.kind.metric.perfect)
         return Estimate(values[entry.label])
 
     def skill(label: str) -> Estimate:
@@ -109,7 +110,7 @@ def rank(board: Board) -> Ranking:
         _tests(pairs, list(values.index)),
         baseline,
         pairs.mean.units if pairs else 0,
-        "data sets" if over_data_sets else contest.units,
+        "data sets" if over_data_sets else contest.kind.units,
         by_unit.rank(axis=1, ascending=ascending).mean(),
         notes,
     )
@@ -120,12 +121,23 @@ def _means(scores: pd.DataFrame) -> OverSeeds:
     return OverSeeds.of(paired.means(scores), list(scores))
 
 
+def skill_form(contest: Contest) -> str:
+    """As in the run's report: from the score, from its square, or a mean of the units' skills."""
+    kind = contest.kind
+    if not isinstance(kind, Numbers):
+        return "pooled"
+    if kind.each_unit_once:
+        return "by_unit"
+    in_mse = any((m.name, m.term, m.form) == ("skill", "squared", "mean") for m in kind.measures)
+    return "squared" if in_mse and kind.measure().form == "root" else "pooled"
+
+
 def _skill(contest: Contest, pairs: OverSeeds, label: str, baseline: str) -> Estimate:
-    perfect = contest.metric.perfect or 0
-    if contest.skill == "by_unit":
+    perfect = contest.kind.metric.perfect or 0
+    if (form := skill_form(contest)) == "by_unit":
         distance = pairs.mean.by_unit - perfect
         return intervals.mean(1 - distance[label] / distance[baseline])
-    return pairs.skill(label, baseline, perfect, power=2 if contest.skill == "squared" else 1)
+    return pairs.skill(label, baseline, perfect, power=2 if form == "squared" else 1)
 
 
 def _tests(pairs: OverSeeds | None, labels: Sequence[str]) -> pd.DataFrame:

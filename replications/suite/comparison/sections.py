@@ -11,8 +11,8 @@ import pandas as pd
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import MIN_UNITS, Estimate
 from replications.suite.comparison import figures
-from replications.suite.comparison.boards import NOT_SET, Board
-from replications.suite.comparison.ranking import LEVEL, Ranking
+from replications.suite.comparison.boards import NOT_SET, OWN_KEYS, Board
+from replications.suite.comparison.ranking import LEVEL, Ranking, skill_form
 
 _MOST_DRAWN = 16
 _MOST_NAMED = 6
@@ -20,7 +20,7 @@ _TELLING_TIMES = 2  # a busy machine alone can double a time
 _SKILL = {
     "pooled": "Skill is the share of the baseline's gap to a perfect score that is closed.",
     "squared": "Skill is the share of the baseline's mean squared error that is removed.",
-    "by_unit": "Skill is the share of the baseline's error that is removed, averaged over animals.",
+    "by_unit": "Skill is the share of the baseline's error that is removed, averaged over {}.",
 }
 
 
@@ -62,7 +62,7 @@ def _scope(board: Board, others: Sequence[Board]) -> Iterator[str]:
         causes += [
             f"{key}={board.conditions.get(key, NOT_SET)}"
             for key in sorted(keys - {"checksums"})
-            if "checksums" not in keys or key.startswith("study.")
+            if "checksums" not in keys or key.startswith(OWN_KEYS)
         ]
         yield f"It is kept apart from other runs of this test by {', '.join(causes)}."
     if any(other.conditions == board.conditions for other in alike):
@@ -78,7 +78,7 @@ def _scope(board: Board, others: Sequence[Board]) -> Iterator[str]:
 def _unlabelled_settings(board: Board) -> list[str]:
     """A label has just enough settings to tell a method's rows apart, which can hide a budget."""
     labels = " ".join(entry.label for entry in board.entries if entry.label != entry.method)
-    values = pd.DataFrame([run.settings for run in board.runs]).filter(regex=r"^study\.")
+    values = pd.DataFrame([run.settings for run in board.runs]).filter(regex=r"^(study|task)\.")
     keys = (key for key in values if values[key].nunique() > 1 and f"{key}=" not in labels)
     return list(dict.fromkeys(".".join(key.split(".")[:2]) for key in keys)) if labels else []
 
@@ -87,7 +87,7 @@ def finding(ranking: Ranking) -> Iterator[str]:
     table, baseline = ranking.table, ranking.baseline
     best, leaders = table.index[0], list(table.index[table["rank"] == 1])
     score = table["score"].iloc[0].text(_digits(ranking))
-    yield f"Best {ranking.board.contest.metric.label}: {_listed(leaders)}, at {score}."
+    yield f"Best {ranking.board.contest.kind.metric.label}: {_listed(leaders)}, at {score}."
     if baseline:
         yield f"The naive baseline is {baseline}."
     if len(table) == 1:
@@ -112,7 +112,7 @@ def finding(ranking: Ranking) -> Iterator[str]:
 
 def _ranked(number: int, ranking: Ranking) -> Table:
     table, contest, baseline = ranking.table, ranking.board.contest, ranking.baseline
-    metric = contest.metric
+    metric = contest.kind.metric
     columns = {"rank": table["rank"], "method": table.index, metric.label: table["score"]}
     caption = [f"{'Higher' if metric.higher_is_better else 'Lower'} is better."]
     if not np.allclose([score.value for score in table["score"]], table["reported"], atol=0):
@@ -122,7 +122,7 @@ def _ranked(number: int, ranking: Ranking) -> Table:
         caption.append("A score is the mean over its seeds, those within a run included.")
     if baseline:
         columns["skill"] = table["skill"]
-        caption.append(_SKILL[contest.skill])
+        caption.append(_SKILL[skill_form(contest)].format(contest.kind.units))
     if ranking.is_tested:
         caption.append(f"Intervals are 95 %, over {ranking.units} {ranking.noun}.")
     frame = pd.DataFrame(columns, index=table.index)
@@ -142,7 +142,7 @@ def _differences(number: int, ranking: Ranking) -> Table:
             columns[f"minus {name}"] = [gaps.get((x, rival), Estimate(math.nan)) for x in labels]
             columns[f"p against {name}"] = holm[rival]
     frame = pd.DataFrame(columns, index=labels).dropna(axis=1, how="all")
-    caption = f"Paired differences in {ranking.board.contest.metric.label}."
+    caption = f"Paired differences in {ranking.board.contest.kind.metric.label}."
     if ranking.is_tested:
         caption += (
             " Their 95 % intervals are not corrected. Each p has Holm's correction for all pairs "
@@ -176,7 +176,10 @@ def _figures(number: int, ranking: Ranking) -> Iterator[Figure]:
             "that spread is no difference in time. A sweep over only=a,b times methods one by one."
             + cut,
             partial(
-                figures.accuracy_against_time, *points, ranking.board.contest.metric.label, naive
+                figures.accuracy_against_time,
+                *points,
+                ranking.board.contest.kind.metric.label,
+                naive,
             ),
             source,
         )
