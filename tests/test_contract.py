@@ -18,7 +18,7 @@ from replications.suite.catalogue import load_study
 from replications.suite.config import compose, options
 from replications.suite.departures import departures
 from replications.suite.output.drawing import render
-from replications.suite.output.pages import update_index
+from replications.suite.pages import update_index
 from replications.suite.run import run
 from replications.suite.sources import load_data
 from replications.suite.synth import synth

@@ -17,7 +17,7 @@ from replications.suite.cli import main
 from replications.suite.config import compose, options
 from replications.suite.launchers import Launcher
 from replications.suite.run import run
-from replications.suite.sweep_words import plan
+from replications.suite.sweep import plan
 from replications.suite.synth import synth
 
 ROOT = Path(__file__).parents[1]

@@ -9,28 +9,30 @@ from replications.common.article import Section
 from replications.common.errors import UserError
 from replications.common.running.fingerprint import library_versions
 from replications.common.running.tasks import Failure
+from replications.suite import pages
 from replications.suite.catalogue import load_study
-from replications.suite.config import compose, options
-from replications.suite.output import folders, pages
+from replications.suite.config import SUBJECTS, compose, options
+from replications.suite.output import folders
 from replications.suite.output.documents import Document, write_document
 from replications.suite.output.run_files import write_csv
 from replications.suite.synthesis.calibration_page import Calibrated, overview, study_section
 from replications.suite.synthesis.trials import run_trials
+from replications.suite.words import parse
 from replications.suite.workers import start_runner
 
 MANIFEST = "calibration.json"
-_KEYS = ("study", "profile", "seed", "out", "calibration", "parallel")
+_KEYS = (*SUBJECTS, "profile", "seed", "out", "calibration", "parallel")
 
 
 def calibrate(*overrides: str, show_progress: bool = False) -> tuple[Path, list[Failure]]:
-    """What `herdbench calibrate` does: every study, unless `study=` names one."""
-    keys = {word.partition("=")[0].partition(".")[0] for word in overrides}
-    names = options("study")
-    config = compose([f"study={names[0]}", *overrides])
-    if keys - set(_KEYS) or any(word.startswith("study.") for word in overrides):
+    """What `herdbench calibrate` does: every study and task, unless a word names one."""
+    keys, names = parse(overrides).keys(), [*options("study"), *options("task")]
+    is_one = bool(keys & SUBJECTS)
+    config = compose([*[f"study={names[0]}"] * (not is_one), *overrides])
+    if any(key not in _KEYS and not key.startswith(("calibration.", "parallel.")) for key in keys):
         raise UserError(f"calibrate takes only these keys: {', '.join(_KEYS)}.")
-    names = [config.study_name] if "study" in keys else names
-    suffixes = [config.study_name] * ("study" in keys) + [f"seed-{config.seed}"] * bool(config.seed)
+    names = [config.study_name] if is_one else names
+    suffixes = [config.study_name] * is_one + [f"seed-{config.seed}"] * bool(config.seed)
     default = Path("reports", config.profile, "-".join(["calibration", *suffixes]))
     folder = Path(config.out).expanduser() if config.out else default
     folders.check_replaceable(folder, MANIFEST)

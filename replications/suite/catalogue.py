@@ -14,8 +14,9 @@ from replications.benchmark.run import Settings
 from replications.benchmark.study import Study
 from replications.common.data import PublicData
 from replications.common.errors import UserError
-from replications.suite.config import Config, checking, compose, options, unknown
+from replications.suite.config import Config, checking, compose, options
 from replications.suite.downloads import data_folder, is_fetched
+from replications.suite.words import unknown
 
 
 def load_study(name: str) -> Study:

@@ -2,20 +2,19 @@
 
 import argparse
 import codecs
-import gc
 import io
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from importlib.metadata import version
-from types import ModuleType
 
 from replications.common.errors import UserError
+from replications.suite.commands import COMMANDS, KEY_WORDS
 
 _KEYS = """\
 keys:
   study=NAME              see `herdbench list`
+  task=NAME               in its place, for any columns: alarm, forecast or regression
   profile=quick           the budget: smoke, quick or paper
   engine=fast             fast (no Java) or original (the study's own library)
   data=synthetic          or a public data set, after `herdbench fetch NAME`
@@ -32,11 +31,22 @@ keys:
   parallel.jobs=N         worker processes (default: all cores)
   parallel.scheduler=ADDR run the tasks on a Dask cluster
   -m                      with run: sweep over values with commas, and compare the jobs
-  out=DIR                 default: reports/<profile>/<study>/<data>
+  out=DIR                 default: reports/<profile>/<study or task>/<data>
+
+keys of a task:
+  task.sensors=[a,b]      the columns that methods may see; for regression, task.inputs
+  task.target=NAME        the column to predict
+  task.event=KIND         the kind of event to warn of
+  task.step=1h            aggregate to this step: by the mean, or the sum for task.sum=[a]
+  task.history=24h        how far a method looks back
+  task.horizon=12h        how far it looks ahead
+  task.hold_out=WHAT      unit, group or time; task.group=NAME names the group's column
+  task.false_alarms=N     for each 100 unit-days, which sets an alarm's threshold
 
 examples:
   herdbench run study=calving
   herdbench run study=piglet_temperature data=gorczyca2018 engine=original
+  herdbench run task=alarm data.path=my_cows task.event=mastitis task.horizon=2d
   herdbench run -m study=calving seed=0,1,2 out=seeds
   herdbench synth study=calving out=example
   herdbench check study=calving data.path=example
@@ -44,50 +54,26 @@ examples:
 """
 
 
-# Each is a module of `commands`, whose `main` takes the words that follow and returns the status.
-_COMMANDS = {
-    "run": ("key=value ...", "run a study and write its report"),
-    "synth": ("key=value ...", "write a study's synthetic data as the standard tables"),
-    "compare": ("DIR ... out=DIR", "compare the scores of run folders on one page"),
-    "check": ("key=value ...", "show what is read from your files, and all their problems"),
-    "predict": ("key=value ...", "fit on your data, and give alarms or forecasts for new data"),
-    "calibrate": ("key=value ...", "measure each protocol's bias on data with a known truth"),
-    "publish": ("[PART ...] [out=DIR]", "write the reports of reports/paper/, which takes hours"),
-    "list": ("", "list the studies, methods and data sets"),
-    "fetch": ("NAME", "show a public data set's terms and download it"),
-}
-
-
 def _parser() -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         prog="herdbench",
-        description="Replicate a livestock study, and put it to a fair test.",
+        description="Replicate a livestock study, or test methods fairly on your own animals.",
         epilog=_KEYS,
         formatter_class=layout,
     )
     parser.add_argument("--version", action="version", version=f"herdbench {version('herdbench')}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, (usage, summary) in _COMMANDS.items():
+    for name, (_, usage, summary) in COMMANDS.items():
         commands.add_parser(
             name,
             usage=f"herdbench {name} {usage}",
             help=summary,
             description=summary,
-            epilog=_KEYS if "key=value" in usage else None,
+            epilog=_KEYS if usage == KEY_WORDS else None,
             formatter_class=layout,
         )
     return parser
-
-
-def _load(command: str) -> ModuleType:
-    """Libraries leave no garbage, and looking for some takes a fifth of the time to import them."""
-    gc.disable()
-    try:
-        return import_module(f"replications.suite.commands.{command}")
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _respell(error: UnicodeError) -> tuple[str | bytes, int]:
@@ -98,16 +84,11 @@ def _respell(error: UnicodeError) -> tuple[str | bytes, int]:
 
 
 def _sweep_hint(command: str, words: Sequence[str], complaint: str) -> str:
-    if {"-m", "--multirun"} & set(words) or "key=value" not in _COMMANDS[command][0]:
+    if COMMANDS[command].usage != KEY_WORDS:
         return ""
-    from replications.suite.sweep_words import with_several_values
+    from replications.suite.config import sweep_hint
 
-    for word in with_several_values([w for w in words if w.partition("=")[2] in complaint]):
-        key, _, value = word.partition("=")
-        sweep = "To run each, add -m" if command == "run" else "Only `herdbench run -m` runs each"
-        together = f" To use them together, write {key}=[{value}]." if key == "only" else ""
-        return f"\n{word} gives several values. {sweep}.{together}"
-    return ""
+    return sweep_hint(words, complaint, can_sweep=command == "run")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -119,7 +100,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's polite kill tidies up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return _load(arguments.command).main(words)
+        return COMMANDS[arguments.command].main(words)
     except (UserError, OSError) as error:
         hint = _sweep_hint(arguments.command, words, str(error))
         print(f"herdbench: {error}{hint}", file=sys.stderr)

@@ -1,10 +1,10 @@
 """From `key=value` words to a checked configuration, through Hydra."""
 
 import difflib
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import reduce
+from itertools import islice
 from operator import getitem, not_
 from pathlib import Path
 from typing import Any
@@ -19,17 +19,21 @@ from replications.benchmark.run import Engine
 from replications.calving.exports.keys import PostureKeys
 from replications.common.errors import UserError
 from replications.common.tables.cells import DateOrder
+from replications.suite.words import (
+    NAME_LISTS,
+    SWEEP_FLAGS,
+    Word,
+    choices,
+    first_line,
+    parse,
+    unknown,
+)
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries conf/ inside the package; a checkout has it alongside.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 SUBJECTS = ("study", "task")
 _GROUPS = (*SUBJECTS, "profile", "engine", "data")
-FREE_TEXT = re.compile(
-    r"out|like|input|parallel\.scheduler|data\.(?:path|timezone|lying|encoding|columns\..+)"
-    r"|task\.(?:target|event|group|sensors|inputs|sum)"
-)
-NAME_LISTS = ("task.sensors", "task.inputs", "task.sum")
 _NAMES = ("study.name", "task.name", "data.name")
 _FILE_KEYS = (
     *("data.columns", "data.date_order", "data.timezone", "data.encoding"),
@@ -100,14 +104,6 @@ def options(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
 
-def unknown(kind: str, name: str, known: Iterable[str], listed: bool = True) -> UserError:
-    known = sorted(known)
-    near = difflib.get_close_matches(name, known, n=1, cutoff=0.6 if listed else 0)
-    hint = f" Did you mean {near[0]}?" if near else ""
-    choices = f" Choose from: {', '.join(known)}." if listed else ""
-    return UserError(f"Unknown {kind} {name!r}.{hint}{choices}")
-
-
 @contextmanager
 def checking(prefix: str = "") -> Iterator[None]:
     """Turns pydantic's complaints about settings into a message that names each key."""
@@ -122,75 +118,49 @@ def checking(prefix: str = "") -> Iterator[None]:
 
 
 def compose(overrides: Sequence[str]) -> Config:
-    words = dict(map(_split, overrides))
+    words = parse(overrides)
+    for word in words.values():
+        if word.key in _NAMES and word.sign != "~":
+            raise UserError(f"Write {word.key.removesuffix('.name')}={word.value}")
+        if word.key in ("sweep", "hydra/launcher"):
+            raise UserError(f"{word} belongs to a sweep: add -m.")
     groups = _choose_groups(words)
-    # Paths and headers never meet Hydra's grammar, which rejects `ø ( [ , = #` and reads numbers.
-    texts = {key: value for key, value in words.items() if FREE_TEXT.fullmatch(key)}
-    others = {key: value for key, value in words.items() if key not in texts | groups}
-    name = groups.get("study") or groups["task"]
-    groups["budget"] = f"{groups.get('profile', 'quick')}/{name}"
-    tree = _compose(groups)
+    texts = [word for word in words.values() if word.is_free_text]
+    others = [word for key, word in words.items() if key not in groups and word not in texts]
+    tree = _compose(groups, [])
     known = {key for key, _ in _flatten(tree, branches=True)}
-    for key in [*others, *(key for key in texts if key.startswith("task."))]:
-        if not key.startswith(("+", "~")) and key not in known:
-            if key.startswith("methods.") and key.count(".") > 1:
-                raise UserError(f"To add the key {key}, write +{key}={others[key]}")
-            raise unknown("key", key, known - {*_NAMES}, listed=False)
-    tree = _compose(groups | others) if others else tree
-    for key, value in texts.items():
-        *branches, leaf = key.split(".", 2)
-        reduce(getitem, branches, tree)[leaf] = _text(key, value)
+    for word in [*others, *(w._replace(sign="") for w in texts if w.key.startswith("task."))]:
+        if not word.sign and word.key not in known:
+            if word.key.startswith("methods.") and word.key.count(".") > 1:
+                raise UserError(f"To add the key {word.key}, write +{word}")
+            raise unknown("key", word.key, known - {*_NAMES}, listed=False)
+    tree = _compose(groups, others) if others else tree
+    for word in texts:
+        *branches, leaf = word.key.split(".", 2)
+        reduce(getitem, branches, tree)[leaf] = word.setting
     if isinstance(tree.get("only"), str):
         tree["only"] = [tree["only"]]
     with checking():
         return Config(**tree)
 
 
-def _split(word: str) -> tuple[str, str]:
-    key, equals, value = word.partition("=")
-    if not equals and not key.startswith("~"):
-        raise UserError(f"Expected key=value, such as study=calving, but got {word!r}.")
-    if key.lstrip("+") in _NAMES:
-        raise UserError(f"Write {key.lstrip('+').removesuffix('.name')}={value}")
-    if FREE_TEXT.fullmatch(key.lstrip("+")):
-        return key.lstrip("+"), value
-    return key, value
+def sweep_hint(typed: Sequence[str], complaint: str, can_sweep: bool) -> str:
+    """For a complaint about a word that a sweep would have split."""
+    for word in [] if {*SWEEP_FLAGS} & {*typed} else map(Word.of, typed):
+        commas_are_usual = word.key.startswith(("data.columns.", "data.lying", "out"))
+        if commas_are_usual or (word.value or "") not in complaint:
+            continue
+        with suppress(UserError):
+            if len(list(islice(choices(word, options), 2))) > 1:
+                sweep = "To run each, add -m" if can_sweep else "Only `herdbench run -m` runs each"
+                together = f" To use them together, write {word.key}=[{word.value}]."
+                is_list = word.key in ("only", *NAME_LISTS)
+                return f"\n{word} gives several values. {sweep}.{together * is_list}"
+    return ""
 
 
-def _text(key: str, value: str) -> str | list[str] | None:
-    if key.startswith("task.") and value == "null":
-        return None
-    if not unquoted(value):
-        raise UserError(f"{key}= needs a value.")
-    if key not in NAME_LISTS:
-        return unquoted(value)
-    if value[0] + value[-1] != "[]":
-        return [unquoted(value)]
-    return [unquoted(name.strip()) for name in pieces(value[1:-1]) if name.strip()]
-
-
-def unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
-
-
-def pieces(text: str) -> list[str]:
-    """Split at the commas that are outside quotes and brackets.
-
-    >>> pieces("Temp [°C],Lying (min, daily),'X Accel, g',cow's steps")
-    ['Temp [°C]', 'Lying (min, daily)', "'X Accel, g'", "cow's steps"]
-    """
-    found, depth = [""], 0
-    for token in re.findall(r"""(?<![^,\[]) *(?:'[^']*'|"[^"]*") *(?![^,\]])|.""", text, re.S):
-        depth = max(depth + (token in "([") - (token in ")]"), 0)
-        if token == "," and not depth:
-            found.append("")
-        else:
-            found[-1] += token
-    return found
-
-
-def _choose_groups(words: Mapping[str, str]) -> dict[str, str]:
-    groups = {group: words[group] for group in _GROUPS if group in words}
+def _choose_groups(words: Mapping[str, Word]) -> dict[str, str]:
+    groups = {group: words[group].value or "" for group in _GROUPS if group in words}
     for group, choice in groups.items():
         if choice not in options(group):
             for other in SUBJECTS if group in SUBJECTS else ():
@@ -210,7 +180,7 @@ def _choose_groups(words: Mapping[str, str]) -> dict[str, str]:
     source = groups.get("data", "synthetic")
     if source == "file" and "data.path" not in words:
         raise UserError("data=file needs data.path=PATH, your file or folder.")
-    for key in (word.lstrip("+") for word in words):
+    for key in (word.key for word in words.values() if word.sign != "~"):
         if key.startswith(("data.effect", "data.generator")) and source != "synthetic":
             given = "data.path" if source == "file" else f"data={source}"
             raise UserError(f"{key} applies to generated data, so it cannot go with {given}.")
@@ -220,17 +190,19 @@ def _choose_groups(words: Mapping[str, str]) -> dict[str, str]:
     return groups
 
 
-def _compose(words: Mapping[str, str]) -> Any:
-    overrides = [key if key[0] == "~" else f"{key}={value}" for key, value in words.items()]
+def _compose(groups: Mapping[str, str], others: Sequence[Word]) -> Any:
+    typed = [*(f"{group}={choice}" for group, choice in groups.items()), *map(str, others)]
+    budget = f"budget={groups.get('profile', 'quick')}/{groups.get('study') or groups['task']}"
     try:
         with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            tree: Any = OmegaConf.to_container(hydra.compose("config", overrides), resolve=True)
+            composed = hydra.compose("config", [budget, *typed])
+            tree: Any = OmegaConf.to_container(composed, resolve=True)
     except (HydraException, OmegaConfBaseException) as error:
-        cause = str(error).strip().partition("\n")[0]
-        typed = " ".join(word for word in overrides if not word.startswith("budget="))
-        raise UserError(f"Cannot use the settings {typed}: {cause}") from error
+        raise UserError(
+            f"Cannot use the settings {' '.join(typed)}: {first_line(error)}"
+        ) from error
     # A public data set may bring settings for its task, which a study has no use for.
-    return {key: part for key, part in tree.items() if key in words or key not in SUBJECTS}
+    return {key: part for key, part in tree.items() if key in groups or key not in SUBJECTS}
 
 
 def _flatten(

@@ -12,13 +12,13 @@ from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import hydra
-from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from joblib.externals.loky import get_reusable_executor
 from omegaconf import DictConfig
@@ -26,8 +26,8 @@ from omegaconf import DictConfig
 from replications.common.errors import UserError
 from replications.common.running.cache import cache_folder
 from replications.common.running.tasks import TaskError, become_worker, start_pool
-from replications.suite.config import unknown
 from replications.suite.run import MANIFEST, run
+from replications.suite.words import Word, first_line, unknown
 
 _LAUNCHERS = ("basic", "joblib")
 _NO_FILES = ["hydra.output_subdir=null", "hydra/job_logging=none", "hydra/hydra_logging=none"]
@@ -49,9 +49,9 @@ class Launcher:
     """`words` are a sweep's `hydra/launcher` and `hydra.launcher.*`."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        for key, _, value in (word.partition("=") for word in words):
+        for _, key, value in map(Word.of, words):
             if key == "hydra/launcher" and value not in _LAUNCHERS:
-                raise unknown("launcher", value, _LAUNCHERS)
+                raise unknown("launcher", value or "", _LAUNCHERS)
             if key != "hydra/launcher" and not key.startswith("hydra.launcher."):
                 raise UserError(
                     f"Of Hydra's own keys a sweep takes hydra/launcher and hydra.launcher.*, "
@@ -62,8 +62,7 @@ class Launcher:
             try:
                 self._config = hydra.compose(None, [*words, *_NO_FILES], return_hydra_config=True)
             except HydraException as error:
-                cause = str(error).strip().partition("\n")[0]
-                raise UserError(f"Cannot use {' '.join(words)}: {cause}") from error
+                raise UserError(f"Cannot use {' '.join(words)}: {first_line(error)}") from error
             self._loader = GlobalHydra.instance().config_loader()
         self._wanted = self._config.hydra.launcher.get("n_jobs", 1)
         if self._wanted == 0:
@@ -77,7 +76,7 @@ class Launcher:
     def launch(self, jobs: Sequence[Job], cores: int, show_progress: bool) -> list[Fault | None]:
         if (at_once := self.at_once(len(jobs), cores)) > 1:
             share = f"parallel.jobs={cores // at_once}"
-            own = ([w for w in job.words if not w.startswith("parallel.jobs=")] for job in jobs)
+            own = ([w for w in job.words if Word.of(w).key != "parallel.jobs"] for job in jobs)
             shared = [job._replace(words=[*w, share]) for job, w in zip(jobs, own, strict=True)]
             # joblib cannot tell which job crashed, so those left are then run in turn.
             with suppress(BrokenExecutor):
@@ -93,7 +92,8 @@ class Launcher:
             config.hydra.sweep.dir, config.hydra.launcher.n_jobs = scratch, at_once
             place = scratch.replace("\\", "\\\\").replace("'", "\\'")
             config.hydra.overrides.hydra.append(f"hydra.sweep.dir='{place}'")
-            context = HydraContext(self._loader, Callbacks(config))
+            # A callback that does nothing: the launcher only tells it of each job's start and end.
+            context = HydraContext(self._loader, cast(Any, Callback()))
             launcher = Plugins.instance().instantiate_launcher(context, work, config)
             try:
                 returns = launcher.launch([[f"+job={n}"] for n in range(len(jobs))], 0)

@@ -8,15 +8,17 @@ from omegaconf import OmegaConf
 
 from replications.common.running.tasks import Failure
 from replications.learners.h2o.server import require_java
+from replications.suite import pages
 from replications.suite.calibrate import MANIFEST as CALIBRATION_MANIFEST
 from replications.suite.calibrate import calibrate
 from replications.suite.catalogue import find_public_data, load_study
 from replications.suite.compare import MANIFEST as COMPARISON_MANIFEST
 from replications.suite.compare import compare
-from replications.suite.config import CONF, compose, unknown
+from replications.suite.config import CONF, compose
 from replications.suite.downloads import verified_folder
-from replications.suite.output import folders, pages
+from replications.suite.output import folders
 from replications.suite.run import MANIFEST, run
+from replications.suite.words import unknown
 
 FOLDER, CALIBRATION = Path("reports", "paper"), "calibration"
 

@@ -10,10 +10,11 @@ from replications.benchmark.run import Run
 from replications.common.article import Article
 from replications.common.errors import UserError
 from replications.common.running.tasks import Failure
+from replications.suite import pages
 from replications.suite.catalogue import build_methods, build_settings, load_study
 from replications.suite.config import compose
 from replications.suite.departures import default_folder, departures
-from replications.suite.output import folders, pages
+from replications.suite.output import folders
 from replications.suite.output.drawing import draw_figures
 from replications.suite.output.provenance import provenance
 from replications.suite.output.run_files import write_items, write_results

@@ -16,9 +16,10 @@ from replications.common.reading import Reading
 from replications.common.reading.clocks import zone_named
 from replications.common.reading.columns import Options
 from replications.common.tables.schema import Schema, refuse, table_problems
-from replications.suite.config import Config, checking, unknown
+from replications.suite.config import Config, checking
 from replications.suite.downloads import checksum, verified_folder
 from replications.suite.output import folders
+from replications.suite.words import unknown
 
 
 def load_data(study: Study, config: Config) -> Data:

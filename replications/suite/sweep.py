@@ -1,24 +1,38 @@
 """`herdbench run -m`: a run for each combination of values, and a page that compares them."""
 
 import hashlib
+import math
 import re
 import shlex
 import shutil
 from collections.abc import Sequence
+from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
+from omegaconf import OmegaConf
 
 from replications.common.errors import UserError
 from replications.suite.compare import SWEEP_MANIFEST
 from replications.suite.comparison.page import Comparison, FailedJob, write_comparison
 from replications.suite.comparison.runs import read_runs
-from replications.suite.config import Config, Parallel, compose
+from replications.suite.config import CONF, Config, Parallel, compose, options
 from replications.suite.launchers import Fault, Job, Launcher
 from replications.suite.output import folders
-from replications.suite.sweep_words import Plan, plan
+from replications.suite.words import Word, choices, unknown
 from replications.suite.workers import start_runner
+
+MOST_JOBS = 1000
+
+
+class Plan(NamedTuple):
+    jobs: list[list[str]]
+    """The words of each job, with the last key changing fastest."""
+    varied: list[str]
+    """For each job, the words that set it apart."""
+    launcher: list[str]
+    out: str | None
 
 
 class SweepError(Exception):
@@ -64,6 +78,31 @@ def sweep(*words: str, show_progress: bool = False) -> Comparison:
             return write_comparison(draft, runs, failed, runner)._replace(folder=folder)
 
 
+def plan(typed: Sequence[str]) -> Plan:
+    given = {word.sign + word.key: word for word in map(Word.of, typed)}
+    if "sweep" in given:
+        given = _shipped(given.pop("sweep").text) | given
+    out = given.pop("out", None) or given.pop("+out", None)
+    launcher = [str(given.pop(key)) for key in list(given) if re.match(r"\+*hydra[./]", key)]
+    each = [list(map(str, islice(choices(w, options), MOST_JOBS + 1))) for w in given.values()]
+    for word, values in zip(given.values(), each, strict=True):
+        if not values:
+            raise UserError(f"{word} gives no value to sweep over.")
+    if math.prod(map(len, each)) > MOST_JOBS:
+        raise UserError(f"A sweep holds at most {MOST_JOBS:,} jobs. Split it, then compare.")
+    jobs = [list(job) for job in product(*each)]
+    swept = [len(values) > 1 for values in each]
+    varied = [" ".join(w for w, s in zip(job, swept, strict=True) if s) for job in jobs]
+    return Plan(jobs, varied, launcher, out.text if out else None)
+
+
+def _shipped(name: str) -> dict[str, Word]:
+    if name not in options("sweep"):
+        raise unknown("sweep", name, options("sweep"))
+    keys: Any = OmegaConf.load(CONF / "sweep" / f"{name}.yaml")
+    return {key: Word.of(f"{key}={keys[key]}") for key in keys}
+
+
 def _composed(planned: Plan) -> tuple[dict[int, Config], dict[int, Fault]]:
     configs, faults = {}, {}
     for number, words in enumerate(planned.jobs):
@@ -86,8 +125,10 @@ def _all_failed(faults: dict[int, Fault]) -> Exception:
 def _default_folder(words: Sequence[str]) -> Path:
     """`reports/sweeps/NAME` for a shipped sweep; any other words are added as a checksum."""
     telling = sorted(w for w in words if not w.startswith(("hydra", "parallel.")))
-    keys = dict(word.partition("=")[::2] for word in telling)
-    name = re.sub(r"\W+", "-", keys.get("sweep") or keys.get("study") or keys.get("task", ""))[:60]
+    keys = {word.key: word.value for word in map(Word.of, telling)}
+    name = re.sub(r"\W+", "-", keys.get("sweep") or keys.get("study") or keys.get("task") or "")[
+        :60
+    ]
     if keys.keys() != {"sweep"}:
         name += "-" + hashlib.sha256(repr(telling).encode()).hexdigest()[:8]
     return Path("reports", "sweeps", name)

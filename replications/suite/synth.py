@@ -30,6 +30,7 @@ from replications.suite.synthesis.assessment import (
     compare,
 )
 from replications.suite.synthesis.data_card import data_card
+from replications.suite.words import parse
 
 MANIFEST = "synthetic.json"
 _BANNER = "These data are generated, and describe no real animal."
@@ -117,7 +118,7 @@ def _recipe(
     if like is None:
         return Twin(fidelity.parameters, config.data.generator, study.generator_notes)
     twin = fidelity.estimate(like)
-    typed = {word.lstrip("+").partition("=")[0] for word in overrides}
+    typed = {word.key for word in parse(overrides).values()}
     sizes = {k: v for k, v in config.data.generator.items() if f"data.generator.{k}" in typed}
     return Twin(twin.parameters, {**twin.sizes, **sizes}, (_TWIN_NOTE, *twin.notes))
 

@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
+from replications.suite import catalogue
 from replications.suite.cli import main
-from replications.suite.commands import list as list_command
 
 
 def test_output_that_is_not_utf8_keeps_its_minus_signs(monkeypatch):
     stream = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
     monkeypatch.setattr(sys, "stdout", stream)
-    monkeypatch.setattr(list_command, "listing", lambda: "−0.5 °C in Køge, 牛")
+    monkeypatch.setattr(catalogue, "listing", lambda: "−0.5 °C in Køge, 牛")
     assert main(["list"]) == 0
     assert stream.buffer.getvalue().decode("cp1252").strip() == r"-0.5 °C in Køge, \u725b"
 

@@ -10,7 +10,7 @@ from replications.suite.cli import main
 from replications.suite.compare import compare
 from replications.suite.config import compose, options
 from replications.suite.launchers import Launcher
-from replications.suite.sweep_words import plan
+from replications.suite.sweep import plan
 
 SMOKE = ["study=calving", "profile=smoke"]
 FRAGILE = """

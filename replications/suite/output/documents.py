@@ -7,8 +7,8 @@ from typing import NamedTuple
 from replications.common.article import Section
 from replications.common.running.tasks import Runner
 from replications.suite.output.drawing import draw_figures
-from replications.suite.output.pages import plain_page
 from replications.suite.output.run_files import write_items
+from replications.suite.pages import plain_page
 
 
 class Document(NamedTuple):

@@ -17,8 +17,8 @@ from replications.suite.config import compose
 from replications.suite.departures import departures, in_brief
 from replications.suite.output.documents import Document, write_document
 from replications.suite.output.drawing import render
-from replications.suite.output.pages import update_index
 from replications.suite.output.svg import compact
+from replications.suite.pages import update_index
 from tests.browser import new_tab
 
 PUBLISHED = Path(__file__).parents[3] / "reports" / "paper"
