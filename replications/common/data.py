@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -76,3 +77,13 @@ class PublicData:
     own: bool = False
     """Whether the study was made on these data."""
     notes: tuple[str, ...] = ()
+    folders: Mapping[str, str] = field(default_factory=dict)
+    """By file name, the folder below `base_url` of each file that lies in one."""
+
+    def address(self, file: str) -> str:
+        return self.base_url + quote(self.folders.get(file, "") + file)
+
+    @property
+    def card(self) -> tuple[str, ...]:
+        """What every page on these data says of them."""
+        return f"Credit: {self.credit} Terms: {self.terms}", *self.notes

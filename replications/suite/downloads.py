@@ -53,14 +53,14 @@ def fetch(data: PublicData) -> Path:
         if (folder / file).exists():  # pooch would overwrite a copy that the user has edited
             continue
         try:
-            pooch.retrieve(data.base_url + file, f"sha256:{expected}", fname=file, path=folder)
+            pooch.retrieve(data.address(file), f"sha256:{expected}", fname=file, path=folder)
         except ValueError as error:
             raise UserError(
                 f"The download of {file} has the wrong checksum, and was discarded."
             ) from error
         except OSError as error:
             raise UserError(
-                f"Cannot download {data.base_url}{file} ({type(error).__name__}). "
+                f"Cannot download {data.address(file)} ({type(error).__name__}). "
                 f"Try again, or save the file in {folder} yourself."
             ) from error
     return verified_folder(data)

@@ -110,9 +110,8 @@ def _public(study: Study, name: str) -> Data:
     public = sets[name]
     tables = public.load(verified_folder(public))
     _validate(study, tables, name)
-    notes = (f"Credit: {public.credit} Terms: {public.terms}", *public.notes)
     origin: Origin = "own" if public.own else "real"
-    return Data(tables, name, origin, checksums=public.checksums, notes=notes)
+    return Data(tables, name, origin, checksums=public.checksums, notes=public.card)
 
 
 def _validate(study: Study, tables: Tables, source: str) -> None:
