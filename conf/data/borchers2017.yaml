@@ -1,1 +1,8 @@
-name: borchers2017
+# @package _global_
+data:
+  name: borchers2017
+task:
+  step: 2h
+  history: 24h
+  horizon: 12h
+  hold_out: unit

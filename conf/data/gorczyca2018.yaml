@@ -1,1 +1,7 @@
-name: gorczyca2018
+# @package _global_
+data:
+  name: gorczyca2018
+task:
+  target: rectal_temp
+  inputs: [hour, heat, air_temp, globe_temp]
+  hold_out: group  # pen-mates share their inputs

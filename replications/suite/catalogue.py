@@ -10,6 +10,7 @@ from typing import Any
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
+from replications.benchmark.datasets.catalogue import DATA_SETS
 from replications.benchmark.run import Settings
 from replications.benchmark.study import Study
 from replications.common.data import PublicData
@@ -35,10 +36,9 @@ def tasks() -> list[Study]:
 
 
 def find_public_data(name: str) -> PublicData:
-    known = {data.name: data for study in [*studies(), *tasks()] for data in study.public_data}
-    if name not in known:
-        raise unknown("data set", name, known)
-    return known[name]
+    if name not in DATA_SETS:
+        raise unknown("data set", name, DATA_SETS)
+    return DATA_SETS[name]
 
 
 def build_settings(study: Study, config: Config) -> Settings:

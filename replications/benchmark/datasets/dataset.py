@@ -43,5 +43,5 @@ class DataSet(PublicData):
     ) -> PublicData:
         """The same files, as a study reads them."""
         source = {field.name: getattr(self, field.name) for field in fields(PublicData)}
-        reading = {"description": description, "load": load, "notes": notes, "own": own}
-        return PublicData(**source | reading)
+        source.update(description=description, load=load, notes=notes, own=own)
+        return PublicData(**source)

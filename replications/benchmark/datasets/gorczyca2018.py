@@ -49,7 +49,7 @@ DATA = DataSet(
         "testingPosition.mat": "6aa34e0c8a911490f9450cb3dd8bf3300b9fd45e1162f3ba128451236b685311",
     },
     load=_load,
-    can_show="how well rectal, skin and hair-coat temperature are predicted for new piglets.",
+    can_show="how well rectal, skin and hair-coat temperature are predicted in a new pen.",
     cannot_show=(
         "how a method does on another farm, or small differences between methods. The three "
         "temperatures are of the same ten piglets, so they are not three independent tests."

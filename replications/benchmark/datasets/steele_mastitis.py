@@ -54,8 +54,8 @@ DATA = DataSet(
     ),
     notes=(
         "A cow's periods are joined into one unit, and a day that is listed twice counts once. "
-        "The day of diagnosis and the 14 days after it are left out. About a third of the other "
-        "days are missing in the source.",
+        "The day of diagnosis and the 14 days after it are left out, and with them 12 cases that "
+        "have no earlier day. About a third of the other days are missing in the source.",
         "Only one farm recorded rest, so it is not among the default sensors. The cell count, "
         "whose origin is not documented, and the bacteria and quarter columns are not read.",
     ),

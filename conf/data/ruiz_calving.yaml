@@ -1,0 +1,8 @@
+# @package _global_
+data:
+  name: ruiz_calving
+task:
+  step: 1d
+  history: 7d
+  horizon: 1d
+  hold_out: unit

@@ -1,0 +1,9 @@
+# @package _global_
+data:
+  name: steele_mastitis
+task:
+  sensors: [milk, conductivity, lactose, fat, protein, activity, weight]
+  step: 1d
+  history: 7d
+  horizon: 1d
+  hold_out: unit
