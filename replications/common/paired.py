@@ -95,6 +95,11 @@ class Paired:
         value, high, low = (float(1 - np.exp(power * x)) for x in logs)
         return Estimate(value, low, high, units)
 
+    def terms(self, method: Hashable) -> np.ndarray:
+        """Each unit's part in the error of a method's score."""
+        slopes = self._score(method)[1] / len(self.samples)
+        return np.concatenate([sample.terms @ slopes for sample in self.samples])
+
     def cross_validated(self) -> "Paired":
         """With the wider intervals that are due where held-out units train each other's models."""
         return replace(self, is_cross_validated=True)

@@ -1,5 +1,10 @@
-"""The fair test of a general task, and the repeats that explain its result."""
+"""The fair test of a general task, and the repeats that explain its result.
 
+A user's method takes two tests: the fair one and the random split. The clock and the inputs are
+tried with the task's own quick methods, so that more sensors mean no more fits of the user's.
+"""
+
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -8,8 +13,21 @@ import pandas as pd
 
 from replications.benchmark.kinds import Benchmark, Kind
 from replications.benchmark.run import Run
+from replications.benchmark.tasks.inputs import Worth, compare_inputs
+from replications.benchmark.verdict import (
+    Gain,
+    Rival,
+    Verdict,
+    bare,
+    corrected,
+    gain_between,
+    judge,
+    overall,
+)
+from replications.common.errors import UserError
+from replications.common.intervals import Estimate
 
-FAIR = "leak_free"
+FAIR, RANDOM_SPLIT, CLOCK = "leak_free", "random_split", "clock_alone"
 
 
 class Words(NamedTuple):
@@ -62,16 +80,108 @@ class Problem(Benchmark, Protocol):
         """The same split with no input but time, and the method for it. None without times."""
 
 
+class Careless(NamedTuple):
+    """A method's result in a random split of rows."""
+
+    score: Estimate
+    flattery: Gain
+
+
 @dataclass(frozen=True)
 class Evaluation:
     kind: Kind
     words: Words
     notes: Sequence[str]
+    methods: Mapping[str, Any]
+    """All that were tried, with the naive baselines."""
+    failed: Mapping[str, str]
+    """Why a method has no predictions."""
     fair: pd.DataFrame
     """The predictions of the fair test."""
     scores: pd.DataFrame
+    """Of the fair test."""
+    verdict: Verdict
+    careless: Mapping[str, Careless]
+    clock: Rival | None
+    """Against the best method."""
+    worth: Worth | None
+    diagnostics: Sequence[pd.DataFrame]
+    """The predictions of the random split and of the clock alone."""
+    diagnostic_scores: Sequence[pd.DataFrame]
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """Each method's fair score, by the measure that ranks them."""
+        return overall(self.scores, self.kind.metric.name)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Each method's name for a reader: its `label`, unless another has the same."""
+        own = {name: str(getattr(method, "label", name)) for name, method in self.methods.items()}
+        counts = Counter(own.values())
+        return {name: label if counts[label] == 1 else name for name, label in own.items()}
 
 
 def evaluate(problem: Problem, run: Run) -> Evaluation:
-    fair = pd.concat(problem.held_out({**problem.baselines, **run.methods}, run), ignore_index=True)
-    return Evaluation(problem.kind, problem.words, problem.notes, fair, problem.kind.scores(fair))
+    kind, methods = problem.kind, {**problem.baselines, **run.methods}
+    probe = _probe(problem, methods, run.settings.probe)
+    fair = _predictions(problem, methods, run)
+    of = dict(iter(fair.groupby("method", sort=False, observed=True))) if len(fair) else {}
+    causes = {failure.method: failure.cause for failure in reversed(run.runner.failures)}
+    failed = {n: causes.get(n, "It gave no predictions.") for n in methods if n not in of}
+    if all(name in failed for name in problem.baselines):
+        raise UserError("\n".join(f"{name} failed: {cause}" for name, cause in failed.items()))
+    verdict = judge(kind, fair, problem.baselines)
+    naive = of[verdict.naive]
+
+    diagnostics, scores = [], []
+
+    def diagnose(protocol: str, variant: Benchmark, tried: Mapping[str, Any]) -> dict[str, Any]:
+        """The score and the predictions of each method that does not fail."""
+        if not tried or (rows := _predictions(variant, tried, run)).empty:
+            return {}
+        diagnostics.append(rows := bare(rows, protocol=protocol))
+        scores.append(kind.scores(rows))
+        found = overall(scores[-1], kind.metric.name)
+        return {name: (score, rows[rows["method"] == name]) for name, score in found.items()}
+
+    mixed = diagnose(
+        RANDOM_SPLIT, problem.random_split(), {n: methods[n] for n in verdict.over_naive}
+    )
+    flattery = corrected({n: gain_between(kind, rows, of[n]) for n, (_, rows) in mixed.items()})
+    clock = None
+    if timed := problem.clock_alone():
+        for score, rows in diagnose(CLOCK, timed[0], {"clock": timed[1]}).values():
+            best = of[verdict.best or verdict.naive]
+            clock = Rival(score, gain_between(kind, rows, naive), gain_between(kind, best, rows))
+    keeps = bool(problem.words.kept)
+    worth = compare_inputs(
+        problem.with_inputs, problem.inputs, probe, None if keeps else naive, run
+    )
+    return Evaluation(
+        kind=kind,
+        words=problem.words,
+        notes=problem.notes,
+        methods=methods,
+        failed=failed,
+        fair=fair,
+        scores=kind.scores(fair),
+        verdict=verdict,
+        careless={name: Careless(mixed[name][0], own) for name, own in flattery.items()},
+        clock=clock,
+        worth=worth,
+        diagnostics=diagnostics,
+        diagnostic_scores=[*scores, *([worth.scores] if worth else [])],
+    )
+
+
+def _predictions(benchmark: Benchmark, methods: Mapping[str, Any], run: Run) -> pd.DataFrame:
+    return pd.concat([*benchmark.held_out(methods, run)] or [pd.DataFrame()], ignore_index=True)
+
+
+def _probe(problem: Problem, methods: Mapping[str, Any], name: str | None) -> Any:
+    if name is None:
+        return problem.probe
+    if name not in methods:
+        raise UserError(f"task.probe: this run has no method {name}. It has {', '.join(methods)}.")
+    return methods[name]

@@ -20,6 +20,10 @@ Length = Annotated[Span, PlainValidator(Span.of), PlainSerializer(str)]
 
 class TaskSettings(Settings):
     group: Name | None = Field(None, description="The column of the pens or herds")
+    probe: Name | None = Field(None, description="The method with which inputs are compared")
+    most_left_out: int = Field(200, ge=0, description="The most inputs that are left out in turn")
+    width: float | None = Field(None, gt=0, description="The interval width to plan a trial for")
+    difference: float | None = Field(None, gt=0, description="The difference to plan a trial for")
 
 
 class SeriesSettings(TaskSettings):

@@ -55,13 +55,13 @@ def legend_above(figure: Figure, columns: int = 5) -> None:
 
 
 def interval_rows(
-    ax: Axes, names: Sequence[str], estimates: Sequence[Estimate], **style: Any
+    ax: Axes, names: Sequence[str], estimates: Sequence[Estimate], shift: float = 0, **style: Any
 ) -> None:
-    """A dot and its interval for each name, from the top down."""
+    """A dot and its interval for each name, from the top down, `shift` rows below its own."""
     value, low, high = np.array([estimate[:3] for estimate in estimates], dtype=float).T
     rows = np.arange(len(names))
     style = point_style(0) | style
-    ax.errorbar(value, rows, xerr=[value - low, high - value], linestyle="none", **style)
+    ax.errorbar(value, rows + shift, xerr=[value - low, high - value], linestyle="none", **style)
     ax.set_yticks(rows, names)
     ax.set_ylim(len(names) - 0.5, -0.5)
 
