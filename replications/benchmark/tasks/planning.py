@@ -15,7 +15,7 @@ from replications.common import intervals
 from replications.common.paired import Paired
 
 POWER = 0.8
-ASSURANCE = 0.9
+ASSURANCE = 0.95
 """How sure the safe number is meant to be of covering the true spread between units."""
 FEWEST, MOST = 10, 10**6
 """Units that carry the variance: for an AUC, those with an event."""
@@ -35,8 +35,6 @@ class _Spread(NamedTuple):
     """What skewness adds to that, as a share. It falls in proportion to the number of units."""
     doubt: float
     """The factor that takes `sd` to its upper confidence limit."""
-    per_unit: float
-    """Units in all, for each that carries the variance."""
 
     def error(self, n: int) -> float:
         return self.sd / math.sqrt(n) * (1 + self.skew / n)
@@ -92,7 +90,7 @@ def _need(terms: np.ndarray, n: int, enough: Callable[[_Spread, int], bool]) -> 
     def smallest(own: _Spread) -> float:
         sizes = range(FEWEST, MOST + 1)
         place = bisect.bisect_left(sizes, True, key=lambda size: enough(own, size))
-        return math.ceil(sizes[place] * own.per_unit) if place < len(sizes) else math.inf
+        return math.ceil(sizes[place] * len(terms) / n) if place < len(sizes) else math.inf
 
     return Need(smallest(spread), smallest(spread._replace(sd=spread.sd * spread.doubt)))
 
@@ -104,4 +102,4 @@ def _spread(terms: np.ndarray, n: int) -> _Spread:
     shares = terms**2 / np.sum(terms**2)
     freedom = 2 / max(np.sum(shares**2) - 1 / len(terms), 2 / (n - 1))
     doubt = math.sqrt(freedom / special.chdtri(freedom, ASSURANCE))
-    return _Spread(plain * math.sqrt(n), skew, doubt, len(terms) / n)
+    return _Spread(plain * math.sqrt(n), skew, doubt)
