@@ -19,6 +19,7 @@ Length = Annotated[Span, PlainValidator(Span.of), PlainSerializer(str)]
 
 
 class TaskSettings(Settings):
+    unit_name: Name | None = Field(None, description="What the pages call a unit, such as cow")
     group: Name | None = Field(None, description="The column of the pens or herds")
     probe: Name | None = Field(None, description="The method with which inputs are compared")
     most_left_out: int = Field(200, ge=0, description="The most inputs that are left out in turn")
