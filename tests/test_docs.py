@@ -90,7 +90,7 @@ def run_command(program, *words):
         return validate_nox(list(words))
     command, *words = words
     if command == "fetch":
-        return catalogue.find_public_data(*words)
+        return [catalogue.find_public_data(word) for word in words if word != "all"]
     if command in CONFIGURED:
         if not all(can_run(words, config) for config in validate(words)):
             return None

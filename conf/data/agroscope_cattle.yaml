@@ -2,8 +2,10 @@
 data:
   name: agroscope_cattle
 task:
+  unit_name: animal
   target: activity
   step: 10min
-  history: 28h  # the activity study's longest window
+  history: 7d
   horizon: 4h
-  hold_out: time  # three animals are too few to hold out
+  hold_out: time
+  origins: 300  # each has 24 steps, and a long history

@@ -2,8 +2,9 @@
 data:
   name: angarita_feeders
 task:
+  unit_name: pig
   target: intake
   step: 1d
-  history: 14d
+  history: 28d
   horizon: 7d
   hold_out: group

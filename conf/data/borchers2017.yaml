@@ -2,6 +2,7 @@
 data:
   name: borchers2017
 task:
+  unit_name: cow
   step: 2h
   history: 24h
   horizon: 12h

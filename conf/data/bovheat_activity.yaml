@@ -2,8 +2,9 @@
 data:
   name: bovheat_activity
 task:
+  unit_name: cow
   target: activity
   step: 2h
-  history: 7d
+  history: 14d
   horizon: 2h
-  hold_out: unit
+  hold_out: time

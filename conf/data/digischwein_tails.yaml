@@ -2,6 +2,7 @@
 data:
   name: digischwein_tails
 task:
+  unit_name: batch
   sensors: [hanging_tails]
   match: age
   step: 1d

@@ -2,8 +2,9 @@
 data:
   name: doby_milk
 task:
+  unit_name: cow
   target: milk
   step: 1d
-  history: 28d
+  history: 84d
   horizon: 7d
-  hold_out: unit
+  hold_out: unit  # the dates are invented

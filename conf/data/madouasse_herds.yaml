@@ -2,8 +2,9 @@
 data:
   name: madouasse_herds
 task:
+  unit_name: herd
   target: milk
   step: 1q
-  history: 8q
+  history: 12q
   horizon: 1q
-  hold_out: unit
+  hold_out: time

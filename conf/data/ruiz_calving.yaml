@@ -2,6 +2,7 @@
 data:
   name: ruiz_calving
 task:
+  unit_name: cow
   step: 1d
   history: 7d
   horizon: 1d

@@ -2,6 +2,7 @@
 data:
   name: steele_mastitis
 task:
+  unit_name: cow
   sensors: [milk, conductivity, lactose, fat, protein, activity, weight]
   step: 1d
   history: 7d

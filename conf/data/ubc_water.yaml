@@ -2,8 +2,9 @@
 data:
   name: ubc_water
 task:
+  unit_name: cow
   target: water
   step: 1d
-  history: 28d
+  history: 42d
   horizon: 7d
-  hold_out: unit
+  hold_out: time

@@ -2,8 +2,9 @@
 data:
   name: yangxiang_feeders
 task:
+  unit_name: pig
   target: intake
   step: 1d
-  history: 14d
+  history: 42d
   horizon: 1d
-  hold_out: unit
+  hold_out: time

@@ -147,12 +147,14 @@ def _list(words: list[str]) -> int:
 
 def _fetch(words: list[str]) -> int:
     with _loading():
+        from replications.benchmark.datasets.catalogue import DATA_SETS
         from replications.suite.catalogue import find_public_data
         from replications.suite.downloads import fetch
 
-    if len(words) != 1:
-        raise UserError("Name one data set, as in: herdbench fetch gorczyca2018")
-    print(f"Checked and kept in {fetch(find_public_data(words[0]))}")
+    if not words:
+        raise UserError("Name data sets, or all, as in: herdbench fetch gorczyca2018")
+    for data in [find_public_data(name) for name in (DATA_SETS if words == ["all"] else words)]:
+        print(f"Checked and kept in {fetch(data)}\n")
     return 0
 
 
@@ -175,5 +177,5 @@ COMMANDS = {
         _publish, "[PART ...] [out=DIR]", "write the reports of reports/paper/, which takes hours"
     ),
     "list": Command(_list, "", "list the studies, tasks, methods and data sets"),
-    "fetch": Command(_fetch, "NAME", "show a public data set's terms and download it"),
+    "fetch": Command(_fetch, "NAME ... | all", "show public data sets' terms and download them"),
 }

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import platformdirs
 
 from replications.common.data import PublicData
 from replications.common.errors import UserError
+from replications.common.report.words import listed
 
 
 def data_folder() -> Path:
@@ -25,13 +27,18 @@ def is_fetched(data: PublicData) -> bool:
     return all((data_folder() / data.name / file).is_file() for file in data.checksums)
 
 
-def verified_folder(data: PublicData) -> Path:
-    folder = data_folder() / data.name
-    if not is_fetched(data):
+def require_fetched(sets: Iterable[PublicData]) -> None:
+    if missing := list(dict.fromkeys(data.name for data in sets if not is_fetched(data))):
+        what, them = ("data sets {} are", "them") if len(missing) > 1 else ("data set {} is", "it")
         raise UserError(
-            f"The data set {data.name} is not in {folder}, and a run never downloads. "
-            f"Get it with: herdbench fetch {data.name}"
+            f"The {what.format(listed(missing))} not in {data_folder()}, and a run never "
+            f"downloads. Get {them} with: herdbench fetch {' '.join(missing)}"
         )
+
+
+def verified_folder(data: PublicData) -> Path:
+    require_fetched([data])
+    folder = data_folder() / data.name
     for file, expected in data.checksums.items():
         if checksum(folder / file) != expected:
             raise UserError(
@@ -42,10 +49,10 @@ def verified_folder(data: PublicData) -> Path:
 
 
 def fetch(data: PublicData) -> Path:
-    """Shows the terms and credit, then downloads the files that are absent."""
+    """Shows the card, with its terms and credit, then downloads the files that are absent."""
     import pooch
 
-    print(f"{data.name}: {data.description}\nCredit: {data.credit}\nTerms: {data.terms}")
+    print(f"{data.name}: {data.description}", *data.card, sep="\n")
     print(f"Source: {data.base_url}", flush=True)
     pooch.get_logger().setLevel("WARNING")
     folder = data_folder() / data.name
