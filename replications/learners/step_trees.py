@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+
+from replications.learners.multi_step import MultiStep
 
 _FIXED = {"objective": "l2", "num_threads": 1, "force_row_wise": True, "verbosity": -1}
 
 
 @dataclass(eq=False, repr=False)
-class StepTrees(BaseEstimator):
+class StepTrees(MultiStep):
     """Predicts what an `LGBMRegressor` for each column would. `parameters` are LightGBM's."""
 
     parameters: Mapping[str, Any]
@@ -21,6 +22,7 @@ class StepTrees(BaseEstimator):
     def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
         import lightgbm
 
+        X, Y = self._to_fit(X, Y)
         if self.trees < 1:
             raise ValueError(f"trees must be at least 1, not {self.trees}")
         parameters = _FIXED | dict(self.parameters)
@@ -39,6 +41,7 @@ class StepTrees(BaseEstimator):
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        X = self._to_predict(X)
         return self.offsets_ + np.column_stack(
             [b.predict(X, num_threads=1) for b in self.boosters_]
         )

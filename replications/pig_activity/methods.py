@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
@@ -19,6 +18,7 @@ from replications.common.methods import answer, call, seeded
 from replications.common.seeds import derive_seed
 from replications.learners import genetic
 from replications.learners.lstm import on_keras, on_numba
+from replications.learners.multi_step import MultiStep
 from replications.learners.step_trees import StepTrees
 from replications.pig_activity.series import is_in_g
 
@@ -27,13 +27,14 @@ GP_FUNCTIONS = tuple(genetic.FUNCTIONS)
 
 
 @dataclass(eq=False, repr=False)
-class PerStep(BaseEstimator):
+class PerStep(MultiStep):
     """One model for each step ahead, each with a seed of its own."""
 
     estimator: Any
     random_state: int = 0
 
     def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
+        X, Y = self._to_fit(X, Y)
         self.models_ = []
         for step, target in enumerate(Y.T):
             model = seeded(self.estimator, derive_seed(self.random_state, step))
@@ -42,11 +43,12 @@ class PerStep(BaseEstimator):
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        X = self._to_predict(X)
         return np.column_stack([answer(model, "predict", X) for model in self.models_])
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Forecaster(BaseEstimator):
+class Forecaster(MultiStep):
     """`fit` takes X (rows by window) and Y (rows by horizon); `predict` gives rows by horizon."""
 
     random_state: int = 0
@@ -58,10 +60,12 @@ class Forecaster(BaseEstimator):
         raise NotImplementedError("a Forecaster needs model(), or its own fit and predict")
 
     def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
+        X, Y = self._to_fit(X, Y)
         self.model_ = seeded(self.model(), self.random_state).fit(X, Y)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        X = self._to_predict(X)
         return self.model_.predict(X).reshape(len(X), -1)
 
 
@@ -108,10 +112,12 @@ class LSTM(Forecaster):
         return network(tuple(self.units), self.epochs, self.batch_size, self.learning_rate)
 
     def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
-        self.gravity_ = 1.0 if is_in_g(X) else float(X.mean())
+        X, Y = self._to_fit(X, Y)
+        self.gravity_ = 1.0 if is_in_g(X) else float(X.mean()) or 1.0
         return super().fit(X / self.gravity_, Y / self.gravity_)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        X = self._to_predict(X)
         return self.gravity_ * super().predict(X / self.gravity_)
 
 

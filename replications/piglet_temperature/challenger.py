@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg, optimize, sparse
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 MOST_LEVELS = 200
 """A grouping with more levels counts as noise."""
@@ -35,6 +36,7 @@ class AdditiveMixedModel(RegressorMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """`groups` has a column of labels for each way in which rows share an effect."""
+        X, y = validate_data(self, X, y, y_numeric=True, dtype=float)
         self.x_mean_, self.x_sd_ = (
             X.mean(axis=0),
             np.where(np.ptp(X, axis=0), X.std(axis=0), np.inf),
@@ -65,13 +67,18 @@ class AdditiveMixedModel(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.y_mean_ + self.y_sd_ * np.hstack(self._terms(X)) @ self.weights_
+        design = self._design(X)
+        return self.y_mean_ + self.y_sd_ * design @ self.weights_
 
     def predict_sd(self, X: np.ndarray) -> np.ndarray:
         """Of one reading in a new pen on a new day."""
-        design = np.hstack(self._terms(X))
+        design = self._design(X)
         variance = ((design @ self.covariance_) * design).sum(axis=1) + self.unexplained_
         return self.y_sd_ * np.sqrt(variance)
+
+    def _design(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return np.hstack(self._terms(validate_data(self, X, reset=False, dtype=float)))
 
     def _terms(self, X: np.ndarray) -> list[np.ndarray]:
         standard = (X - self.x_mean_) / self.x_sd_

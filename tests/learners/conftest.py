@@ -3,18 +3,18 @@ import pytest
 
 from replications.common.errors import UserError
 from replications.learners import fast, original
-from replications.learners.h2o import server as h2o_server
+from replications.learners.h2o import server
 from replications.learners.validation import Problem
 
 
 @pytest.fixture(scope="session")
 def java():
     try:
-        h2o_server.require_java()
+        server.require_java()
     except UserError as error:
         pytest.skip(str(error))
     yield
-    h2o_server.stop()
+    server.stop()
 
 
 @pytest.fixture(params=["fast", "original"])

@@ -7,7 +7,7 @@ import numpy as np
 from measuring import CORES, SEED, Clock, measure, plain_workers, ratio, within
 
 from replications.common.data import Data
-from replications.learners.lstm import on_keras as lstm
+from replications.learners.lstm import on_keras
 from replications.pig_activity import methods
 from replications.pig_activity.data import prepare
 from replications.pig_activity.fits import fit_and_forecast
@@ -41,7 +41,7 @@ def stock_model(train, test, _seed):
 
 def our_model(engine, train, test, seed):
     if engine == "original":
-        lstm.load_tensorflow()
+        on_keras.load_tensorflow()
     clock, epochs = Clock(), TIMED_EPOCHS[engine]
     with clock():
         (forecast,) = fit_and_forecast(methods.LSTM(epochs=1, engine=engine), train, seed, [test])

@@ -5,6 +5,7 @@ sample. With large leaves that changes the error by over 10 %, so it is followed
 forest mode is no substitute: it cannot do this, and it counts a tree with no split as 0.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -110,7 +111,7 @@ class RF(RFSettings):
         return (tree.predict(X) for tree in self.trees_)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return sum(self._votes(X), np.zeros(len(X))) / len(self.trees_)
+        return functools.reduce(np.add, self._votes(X)) / len(self.trees_)
 
     def learning_curve(
         self, X: np.ndarray, y: np.ndarray, X_test: np.ndarray, y_test: np.ndarray

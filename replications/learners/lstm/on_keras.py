@@ -75,6 +75,7 @@ class LSTM(LSTMSettings):
     """Keras's own layers and optimiser."""
 
     def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
+        X, Y = self._to_fit(X, Y)
         start = [weights for layer in self._start(Y.shape[1]) for weights in layer]
         self.shape_ = (X.shape[1], tuple(self.units), Y.shape[1], self.learning_rate)
         compiled = _compiled(*self.shape_)
@@ -88,6 +89,7 @@ class LSTM(LSTMSettings):
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        X = self._to_predict(X)
         compiled = _compiled(*self.shape_)
         compiled.network.set_weights(self.weights_)
         padded = np.pad(X.astype(np.float32), [(0, -len(X) % _ROWS_PER_PREDICTION), (0, 0)])

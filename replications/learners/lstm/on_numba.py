@@ -76,6 +76,7 @@ class LSTM(LSTMSettings):
 
     @one_thread
     def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
+        X, Y = self._to_fit(X, Y)
         self.weights_ = [np.vstack(layer) for layer in map(_stacked, self._start(Y.shape[1]))]
         network, X, Y = _Network(self.weights_), X.astype(np.float32), Y.astype(np.float32)
         moments = [np.zeros((2, *weights.shape), np.float32) for weights in self.weights_]
@@ -92,7 +93,8 @@ class LSTM(LSTMSettings):
 
     @one_thread
     def predict(self, X: np.ndarray) -> np.ndarray:
-        network, X = _Network(self.weights_), X.astype(np.float32)
+        X = self._to_predict(X).astype(np.float32)
+        network = _Network(self.weights_)
         batches = np.split(X, range(self.batch_size, len(X), self.batch_size))
         return np.concatenate([network.predict(batch) for batch in batches]).astype(float)
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import BaseEstimator
+
+from replications.learners.multi_step import MultiStep
 
 
 @dataclass(eq=False, repr=False)
-class LSTMSettings(BaseEstimator):
+class LSTMSettings(MultiStep):
     """What Keras's `fit` does with Adam, mean squared error and shuffled batches."""
 
     units: tuple[int, ...]

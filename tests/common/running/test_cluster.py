@@ -23,7 +23,7 @@ from replications.common.running.cluster import Cluster
 from replications.common.running.tasks import Runner, Task
 from replications.common.tables.schema import refuse
 from replications.learners import original
-from replications.learners.h2o import server as h2o_server
+from replications.learners.h2o import server
 from replications.learners.validation import Problem
 from replications.suite.run import run
 
@@ -147,7 +147,7 @@ def test_a_run_outlives_a_killed_worker_and_equals_the_local_run(machines, tmp_p
 
 def test_h2o_gives_the_same_predictions_on_a_worker(machines, runner):
     try:
-        h2o_server.require_java()
+        server.require_java()
     except UserError as error:
         pytest.skip(str(error))
     X = np.random.default_rng(0).normal(size=(60, 3))
@@ -158,7 +158,7 @@ def test_h2o_gives_the_same_predictions_on_a_worker(machines, runner):
     try:
         np.testing.assert_equal(remote, Runner().run("H2O", tasks))
     finally:
-        h2o_server.stop()
+        server.stop()
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 from replications.common.errors import UserError
 from replications.learners import original
-from replications.learners.h2o import server as h2o_server
+from replications.learners.h2o import server
 from replications.learners.h2o.server import H2OError, require_java
 from replications.learners.h2o.workspace import workspace
 
@@ -66,16 +66,16 @@ def test_a_failed_start_shows_the_output_and_leaves_nothing(fake_java, tmp_path,
     fake_java('[ "$1" = -version ] && echo \'version "17"\' || echo no room for the heap')
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     with pytest.raises(H2OError, match="no room for the heap"):
-        h2o_server.Server()
+        server.Server()
     assert [path.name for path in tmp_path.iterdir()] == ["bin"]
 
 
 def test_the_server_is_private(java):
-    server = h2o_server.server()
-    sockets = psutil.Process(server.process.pid).net_connections()
-    assert {(s.laddr.ip, s.laddr.port) for s in sockets} == {("127.0.0.1", server.port)}
-    assert server.request("GET /3/Cloud")["cloud_size"] == 1
-    stranger = http.client.HTTPConnection("127.0.0.1", server.port)
+    running = server.server()
+    sockets = psutil.Process(running.process.pid).net_connections()
+    assert {(s.laddr.ip, s.laddr.port) for s in sockets} == {("127.0.0.1", running.port)}
+    assert running.request("GET /3/Cloud")["cloud_size"] == 1
+    stranger = http.client.HTTPConnection("127.0.0.1", running.port)
     stranger.request("GET", "/3/Cloud")
     assert stranger.getresponse().status == 401
     stranger.close()
@@ -85,7 +85,7 @@ def test_nothing_stays_on_the_server(java, problem):
     forest = original.RF(n_trees=3).fit(problem.X, problem.y)
     forest.predict(problem.X)
     forest.cross_validate([problem])
-    request = h2o_server.server().request
+    request = server.server().request
     assert request("GET /3/Frames")["frames"] == []
     assert request("GET /3/Models")["models"] == []
     assert request("GET /3/Jobs")["jobs"] == []
@@ -111,10 +111,10 @@ def test_categories_become_classes(java, problem):
 def test_a_model_outlives_a_stopped_server(java, problem):
     model = original.GLM().fit(problem.X, problem.y)
     before = model.predict(problem.X)
-    server = h2o_server.server()
-    h2o_server.stop()
-    assert server.process.poll() is not None
-    assert not server.folder.exists()
+    running = server.server()
+    server.stop()
+    assert running.process.poll() is not None
+    assert not running.folder.exists()
     assert model.predict(problem.X) == pytest.approx(before)
 
 
@@ -135,7 +135,7 @@ def test_the_server_ends_when_its_owner_is_killed(java, with_children):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as owner:
         pid, folder = owner.stdout.readline().strip().split(maxsplit=1)
-        server = psutil.Process(int(pid))
+        process = psutil.Process(int(pid))
         assert Path(folder).is_dir()
         if with_children:
             for child in psutil.Process(owner.pid).children(recursive=True):
@@ -145,4 +145,4 @@ def test_the_server_ends_when_its_owner_is_killed(java, with_children):
     while Path(folder).exists() and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not Path(folder).exists()
-    assert not is_alive(server)
+    assert not is_alive(process)

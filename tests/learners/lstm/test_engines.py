@@ -4,11 +4,9 @@ import numba
 import numpy as np
 import pytest
 
-from replications.learners.lstm import on_keras as lstm
-from replications.learners.lstm import on_numba as fast_lstm
-from replications.learners.lstm import passes as lstm_passes
+from replications.learners.lstm import on_keras, on_numba, passes
 
-ENGINES = [lstm.LSTM, fast_lstm.LSTM]
+ENGINES = [on_keras.LSTM, on_numba.LSTM]
 
 
 def table(rows, window):
@@ -17,9 +15,9 @@ def table(rows, window):
 
 
 def keras_fit(model, X, Y):
-    stock = lstm.build_network(X.shape[1], model.units, Y.shape[1])
+    stock = on_keras.build_network(X.shape[1], model.units, Y.shape[1])
     stock.set_weights([weights for layer in model._start(Y.shape[1]) for weights in layer])
-    adam = lstm.load_tensorflow().keras.optimizers.Adam(model.learning_rate)
+    adam = on_keras.load_tensorflow().keras.optimizers.Adam(model.learning_rate)
     stock.compile(adam, "mse", jit_compile=False)
     for rows in np.split(np.concatenate(list(model._batches(len(X)))), model.epochs):
         stock.fit(X[rows, :, None], Y[rows], batch_size=24, shuffle=False, verbose=0)
@@ -38,20 +36,22 @@ def test_both_engines_make_the_updates_of_keras_fit():
 def test_the_fast_engine_equals_keras_at_other_shapes(units, window):
     """At the printed shape, the backward pass ends early."""
     X, Y = table(48, window)
-    model = fast_lstm.LSTM(units, 4, 24, 0.001, 1)
+    model = on_numba.LSTM(units, 4, 24, 0.001, 1)
     np.testing.assert_allclose(model.fit(X, Y).predict(X), keras_fit(model, X, Y), atol=2e-5)
 
 
 def test_the_quick_tanh_is_as_close_as_it_says():
     x = np.r_[np.linspace(-12, 12, 100_001), 1e30, -np.inf].astype(np.float32)
-    tanh = lstm_passes._tanh
+    tanh = passes._tanh
     found = numba.njit(lambda values: [tanh(value) for value in values])(x)
     np.testing.assert_allclose(found, np.tanh(x.astype(float)), rtol=0, atol=4e-7)
 
 
 def test_initial_weights_are_drawn_as_keras_draws_them():
-    ours = [w for layer in lstm.LSTM((48, 24), 1, 24, 0.001)._start(24) for w in layer]
-    for mine, stock in zip(ours, lstm.build_network(6, (48, 24), 24).get_weights(), strict=True):
+    ours = [w for layer in on_keras.LSTM((48, 24), 1, 24, 0.001)._start(24) for w in layer]
+    for mine, stock in zip(
+        ours, on_keras.build_network(6, (48, 24), 24).get_weights(), strict=True
+    ):
         assert mine.shape == stock.shape
         if stock.ndim == 1:
             np.testing.assert_array_equal(mine, stock)
@@ -72,6 +72,6 @@ def test_fits_leave_each_other_alone(engine):
 
 def test_a_missing_input_gives_no_forecast():
     X, Y = table(30, 6)
-    model = fast_lstm.LSTM((4, 3), 1, 24, 0.01).fit(X, Y)
+    model = on_numba.LSTM((4, 3), 1, 24, 0.01).fit(X, Y)
     X[3, 2] = np.nan
     assert np.flatnonzero(np.isnan(model.predict(X)).all(axis=1)).tolist() == [3]
