@@ -56,6 +56,9 @@ def build_methods(config: Config) -> dict[str, Any]:
     for name, spec in config.methods.items():
         if config.only and name not in config.only:
             continue
+        if f"methods.{name}" in config.objects:
+            methods[name] = config.objects[f"methods.{name}"]
+            continue
         if "_target_" not in spec:
             raise UserError(f"The method {name} needs +methods.{name}._target_=module.Class")
         for target in _targets(spec):
@@ -130,7 +133,10 @@ def listing() -> str:
         lines += [f"  methods: {', '.join(compose([study.subject]).methods)}"]
         for schema in study.schemas:
             names = (c.name if c.required else f"[{c.name}]" for c in schema.columns)
-            lines += [f"  data.path needs {schema.file}: {', '.join(names)}"]
+            held = ", ".join([*names, *["any other columns"] * schema.others])
+            lines += [
+                f"  data.path {'needs' if schema.required else 'may hold'} {schema.file}: {held}"
+            ]
         lines += ["  data=synthetic: generated, the default"]
         for data in study.public_data:
             state = "downloaded" if is_fetched(data) else f"needs `herdbench fetch {data.name}`"

@@ -1,6 +1,6 @@
 """Shows what is read from a user's files, and whether a study can be run on it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +10,10 @@ from replications.common import reading
 from replications.common.data import Tables
 from replications.common.errors import UserError
 from replications.common.tables import parsing
-from replications.common.tables.schema import Schema
+from replications.common.tables.schema import Column, Schema
 from replications.suite import sources
 from replications.suite.catalogue import build_settings, load_study
-from replications.suite.config import compose
+from replications.suite.config import Config, compose
 from replications.suite.output import folders
 from replications.suite.output.provenance import provenance
 from replications.suite.output.run_files import write_csv
@@ -29,10 +29,17 @@ class Outcome(NamedTuple):
     lines: list[str]
     problems: list[str]
 
+    def __repr__(self) -> str:
+        return "\n".join([*self.lines, *self.problems])
+
 
 def check(*overrides: str) -> Outcome:
     """What `herdbench check` does, with the same `key=value` words."""
-    config = compose(overrides)
+    return assess(compose(overrides))
+
+
+def assess(config: Config) -> Outcome:
+    """Writes only if the config has an `out`."""
     if not config.data.path:
         raise UserError("Name the file or folder to check: data.path=PATH")
     study = load_study(config.study_name)
@@ -47,17 +54,20 @@ def check(*overrides: str) -> Outcome:
         return Outcome(found.tables, [*lines, "", "Not all could be read."], problems)
 
     data = sources.as_data(study, found, config.data.path)
+    purpose = (
+        f"the fair test of {study.subject}" if study.is_task else f"the protocols of {study.name}"
+    )
     try:
         lines += ["", *study.check(data, settings)]
-        lines += ["", f"Enough for the protocols of {study.name} under profile={config.profile}."]
+        lines += ["", f"Enough for {purpose} under profile={config.profile}."]
     except UserError as error:
-        lines += ["", f"Not enough for the protocols of {study.name}."]
+        lines += ["", f"Not enough for {purpose}."]
         problems = [str(error)]
     if config.out:
         folder = Path(config.out).expanduser()
-        record = provenance("check", overrides, config, data)
+        record = provenance("check", config.words, config, data)
         with folders.replacing(folder, MANIFEST, record) as draft:
-            for schema in study.schemas:
+            for schema in (schema for schema in study.schemas if schema.name in data.tables):
                 table = sources.with_offsets(data.tables[schema.name], schema.moments, data.clock)
                 write_csv(table, draft / schema.file)
         lines.append(f"The tables are in {folder}, in the standard form.")
@@ -66,7 +76,8 @@ def check(*overrides: str) -> Outcome:
 
 def _described(table: pd.DataFrame, schema: Schema) -> Iterator[str]:
     yield f"{schema.name}: {len(table):,} rows"
-    for column in schema.columns:
+    others = [name for name in table if name not in schema.names and schema.others]
+    for column in [*schema.columns, *(Column(name, _parser(table[name])) for name in others)]:
         if column.name not in table:
             yield f"  {column.name}: not given"
             continue
@@ -92,6 +103,10 @@ def _described(table: pd.DataFrame, schema: Schema) -> Iterator[str]:
         yield from ["", *(f"  {line}" for line in shown.splitlines())]
         if (more := len(records) - _MOST_UNITS_SHOWN) > 0:
             yield f"  and {more:,} more; gaps in all records: {records['gaps'].sum():,}"
+
+
+def _parser(values: pd.Series) -> Callable:
+    return parsing.text if pd.api.types.is_string_dtype(values) else parsing.number
 
 
 def _records(table: pd.DataFrame, unit: str) -> pd.DataFrame:

@@ -1,19 +1,20 @@
 """From `key=value` words to a checked configuration, through Hydra."""
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import reduce
 from itertools import islice
 from operator import getitem, not_
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import hydra
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from replications.benchmark.run import Engine
 from replications.calving.exports.keys import PostureKeys
@@ -65,6 +66,12 @@ class Calibration(_Strict):
     repeats: int = Field(ge=2)
 
 
+class _Typed(NamedTuple):
+    words: Sequence[str]
+    objects: Mapping[str, Any]
+    call: str | None
+
+
 class Config(_Strict):
     study: dict[str, Any] = Field(default={}, exclude_if=not_)
     task: dict[str, Any] = Field(default={}, exclude_if=not_)
@@ -79,6 +86,21 @@ class Config(_Strict):
     like: str | None
     input: str | None
     calibration: Calibration
+    _typed: _Typed = PrivateAttr(_Typed((), {}, None))
+
+    @property
+    def words(self) -> Sequence[str]:
+        return self._typed.words
+
+    @property
+    def objects(self) -> Mapping[str, Any]:
+        """Data frames and estimators from Python, under the keys that they stand for."""
+        return self._typed.objects
+
+    @property
+    def call(self) -> str | None:
+        """The Python call, where there are objects and so no command gives this config."""
+        return self._typed.call
 
     @property
     def section(self) -> str:
@@ -117,7 +139,9 @@ def checking(prefix: str = "") -> Iterator[None]:
         raise UserError("\n".join(lines)) from error
 
 
-def compose(overrides: Sequence[str]) -> Config:
+def compose(
+    overrides: Sequence[str], objects: Mapping[str, Any] | None = None, call: str | None = None
+) -> Config:
     words = parse(overrides)
     for word in words.values():
         if word.key in _NAMES and word.sign != "~":
@@ -140,8 +164,27 @@ def compose(overrides: Sequence[str]) -> Config:
         reduce(getitem, branches, tree)[leaf] = word.setting
     if isinstance(tree.get("only"), str):
         tree["only"] = [tree["only"]]
+    for key, given in (objects or {}).items():
+        if key.startswith("methods."):
+            tree["methods"][key.removeprefix("methods.")] = {"object": described(given)}
     with checking():
-        return Config(**tree)
+        config = Config(**tree)
+    config._typed = _Typed(tuple(overrides), objects or {}, call)
+    return config
+
+
+def described(given: Any) -> str:
+    """On one line, and the same in every session.
+
+    >>> class Mine: ...
+    >>> described(Mine()), described([1, 2])
+    ('Mine()', '[1, 2]')
+    """
+    if type(given).__repr__ is object.__repr__:
+        plain = (int, float, str)
+        own = {k: v for k, v in getattr(given, "__dict__", {}).items() if isinstance(v, plain)}
+        return f"{type(given).__name__}({', '.join(f'{k}={v!r}' for k, v in own.items())})"
+    return re.sub(r"\n *", " ", re.sub(r" at 0x[0-9a-fA-F]+", "", repr(given)))
 
 
 def sweep_hint(typed: Sequence[str], complaint: str, can_sweep: bool) -> str:

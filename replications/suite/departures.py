@@ -22,6 +22,11 @@ class Departure(NamedTuple):
     paper: str
 
     @property
+    def is_choice(self) -> bool:
+        """Whether it fills in what has no default, such as a task's target."""
+        return self.paper == _NOT_SET
+
+    @property
     def share(self) -> float | None:
         """Of the paper's value, where both are numbers."""
         try:
@@ -82,6 +87,8 @@ def _words(key: str) -> str:
 def default_folder(config: Config) -> Path:
     """`reports/<profile>/<study>/<data>`, with any other difference added to the last name."""
     groups = [config.subject, f"profile={config.profile}"]
+    if not config.data.path:  # a public set's own settings are no difference
+        groups.append(f"data={config.data.name}")
     differences = _differences(config, compose([*groups, f"engine={config.engine}"]))
     changed = {
         key: here

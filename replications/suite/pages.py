@@ -40,6 +40,14 @@ def plain_page(title: str, banner: str, sections: Sequence[Section], source: str
     return template.render(title=title, banner=banner, sections=sections, source=source)
 
 
+def notebook_view(
+    title: str, banner: str, brief: Sequence[str | Table], names: Mapping[str, Sequence[str]]
+) -> str:
+    """A piece of HTML. `names` are those of the result's tables and figures."""
+    template = _templates().get_template("notebook.html")
+    return template.render(title=title, banner=banner, brief=brief, names=names)
+
+
 def update_index(root: Path) -> None:
     """Sums up the runs under `reports/<profile>`, unless someone else's page is there."""
     page = root / "index.html"
@@ -49,6 +57,7 @@ def update_index(root: Path) -> None:
         template = _templates().get_template("index.html")
         html = template.render(
             studies=overview.studies(root),
+            tasks=overview.tasks(root),
             calibrations=overview.pages_with(root, "calibration.json"),
             comparisons=overview.pages_with(root, "comparison.json", "sweep.json"),
         )
@@ -80,15 +89,15 @@ def _cell(value: Any, digits: int) -> Cell:
     return Cell(str(value), False)
 
 
-def _columns(table: Table) -> list[list[Cell]]:
+def columns(table: Table, most: int | None = _MOST_ROWS_SHOWN) -> list[list[Cell]]:
     """Each column's heading and cells; a column is aligned as numbers only if all of it is."""
-    columns = []
-    for name, values in table.frame[:_MOST_ROWS_SHOWN].items():
+    found = []
+    for name, values in table.frame[:most].items():
         digits = table.digits if isinstance(table.digits, int) else table.digits.get(name, 3)
         cells = [_cell(value, digits) for value in values]
         numeric = all(cell.numeric for cell in cells)
-        columns.append([Cell(text, numeric) for text in [str(name), *(c.text for c in cells)]])
-    return columns
+        found.append([Cell(text, numeric) for text in [str(name), *(c.text for c in cells)]])
+    return found
 
 
 def _claim_cells(claim: Claim) -> tuple[str, str, str]:
@@ -110,7 +119,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters |= {
         "exhibit_title": exhibit_title,
-        "rows": lambda table: list(zip(*_columns(table), strict=True)),
+        "rows": lambda table: list(zip(*columns(table), strict=True)),
         "in_brief": in_brief,
         "claim_cells": _claim_cells,
         "values": lambda fields: list(fields.values()),

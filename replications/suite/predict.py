@@ -17,7 +17,7 @@ from replications.common.errors import UserError
 from replications.common.methods import SELECTED
 from replications.common.reading import clocks, identifiers
 from replications.common.report.words import some_of
-from replications.common.running.tasks import Failure
+from replications.common.running.tasks import Failure, Runner
 from replications.common.tables.schema import Schema, refuse
 from replications.suite import sources
 from replications.suite.catalogue import build_methods, build_settings, load_study
@@ -25,9 +25,10 @@ from replications.suite.config import Config, compose
 from replications.suite.departures import departures
 from replications.suite.downloads import checksum
 from replications.suite.output import folders
+from replications.suite.output.display import Shown, failures_in_brief
 from replications.suite.output.documents import Document, write_document
 from replications.suite.output.prediction_plots import plots
-from replications.suite.output.provenance import provenance
+from replications.suite.output.provenance import provenance, saved_to
 from replications.suite.output.run_files import write_csv
 from replications.suite.workers import start_runner
 
@@ -46,37 +47,86 @@ class Outcome(NamedTuple):
 def predict(*overrides: str, show_progress: bool = False) -> Outcome:
     """What `herdbench predict` does, with the same `key=value` words."""
     config = compose(overrides)
-    file = _checked_words(config)
-    folder = file.with_name(f"{file.stem}_page")
+    _check_words(config)
+    file = _checked_file(config.out)
+    with start_runner(config.parallel, show_progress) as runner:
+        result = compute(config, runner)
+        page = result.write(file, result.record, runner)
+    return Outcome(file, page, result.rows, result.summary, result.failures)
+
+
+def compute(config: Config, runner: Runner) -> "Predictions":
+    """Draws nothing, and writes only to the runner's cache."""
+    _check_words(config)
     study = load_study(config.study_name)
     settings = build_settings(study, config)
     name, methods = _chosen(config, study.predictor.defaults)
-    with folders.locked(file):
-        _check_replaceable(file, folder)
-    training, new = _load(study, config, study.predictor.input, folder)
-
-    with start_runner(config.parallel, show_progress) as runner:
-        run = Run(training, settings, methods, config.engine, config.seed, runner)
-        found = study.predictor.predict(run, new, name)
-        synthetic = [_SYNTHETIC] * (training.origin == "synthetic")
-        lost = [f"No prediction for {some_of(new.lost)}: nothing could be read."] * bool(new.lost)
-        opening = " ".join([*lost, *found.first, *synthetic])
-        summary = [*filter(None, [opening]), *found.summary, _flagged(found.rows)]
-        summary[1:1] = new.faults
-        document = _document(study, config, training, new, found._replace(summary=summary), methods)
-        record = provenance("predict", overrides, config, training) | {
-            "input": {"checksums": dict(new.checksums), "notes": list(new.notes)},
-            "method": found.method,
-            "failed_tasks": [failure._asdict() for failure in runner.failures],
-            "stages": [stage._asdict() for stage in runner.stages],
-        }
-        rows = sources.with_offsets(found.rows, ["time", "known_at"], new.clock)
-        with _replacing(file, folder, rows, record) as draft:
-            write_document(draft, document, runner)
-    return Outcome(file, folder / "index.html", rows, summary, runner.failures)
+    training, new = _load(study, config, study.predictor.input)
+    run = Run(training, settings, methods, config.engine, config.seed, runner)
+    found = study.predictor.predict(run, new, name)
+    synthetic = [_SYNTHETIC] * (training.origin == "synthetic")
+    lost = [f"No prediction for {some_of(new.lost)}: nothing could be read."] * bool(new.lost)
+    opening = " ".join([*lost, *found.first, *synthetic])
+    summary = [*filter(None, [opening]), *found.summary, _flagged(found.rows)]
+    summary[1:1] = new.faults
+    document = _document(study, config, training, new, found._replace(summary=summary), methods)
+    record = provenance("predict", config.words, config, training) | {
+        "input": {"checksums": dict(new.checksums), "notes": list(new.notes)},
+        "method": found.method,
+        "failed_tasks": [failure._asdict() for failure in runner.failures],
+        "stages": [stage._asdict() for stage in runner.stages],
+    }
+    rows = sources.with_offsets(found.rows, ["time", "known_at"], new.clock)
+    return Predictions(document, rows, summary, record)
 
 
-def _checked_words(config: Config) -> Path:
+class Predictions(Shown):
+    """One method's alarms, forecasts or estimates for new data.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        As in the file that `save` writes.
+    summary : list of str
+        What was found, and how far to trust it.
+    tables, figures, captions : mapping
+        Those of the page, by name.
+    failures : list
+        The fits that failed.
+    """
+
+    def __init__(
+        self, document: Document, rows: pd.DataFrame, summary: list[str], record: dict[str, Any]
+    ) -> None:
+        super().__init__(document)
+        self._rows, self.rows = rows, rows.copy(deep=False)
+        self.summary, self.record = summary, record
+        self.failures = [Failure(**failure) for failure in record["failed_tasks"]]
+
+    def save(self, out: str | Path) -> Path:
+        """Writes the rows and their page, as `herdbench predict` does, and returns the file.
+
+        Parameters
+        ----------
+        out : str or Path
+            A name that ends in .csv. The page goes into a folder beside it.
+        """
+        file = _checked_file(str(out))
+        self.write(file, saved_to(self.record, out), Runner())
+        return file
+
+    def write(self, file: Path, record: dict[str, Any], runner: Runner) -> Path:
+        banner = f"{self._document.banner} The rows are in {file.name}."
+        with _replacing(file, _page_folder(file), self._rows, record) as draft:
+            write_document(draft, self._document._replace(banner=banner), runner)
+        return _page_folder(file) / "index.html"
+
+    def _brief(self) -> list[str]:
+        rows = f"The {len(self._rows):,} rows are in .rows."
+        return [*failures_in_brief(self.failures), *self.summary, rows]
+
+
+def _check_words(config: Config) -> None:
     if config.data.name == "synthetic":
         raise UserError(
             "Name the data to learn from: data.path=PATH, or data=NAME for a public set. "
@@ -84,11 +134,20 @@ def _checked_words(config: Config) -> Path:
         )
     if not config.input:
         raise UserError("Name the new data: input=PATH")
-    if not config.out or not config.out.lower().endswith(".csv"):
-        raise UserError("Name the file to write: out=FILE.csv")
     if config.only and len(config.only) > 1:
         raise UserError(f"predict applies one method, as in only=[{config.only[0]}]")
-    return Path(config.out).expanduser()
+
+
+def _checked_file(out: str | None) -> Path:
+    if not out or not out.lower().endswith(".csv"):
+        raise UserError("Name the file to write: out=FILE.csv")
+    with folders.locked(file := Path(out).expanduser()):
+        _check_replaceable(file, _page_folder(file))
+    return file
+
+
+def _page_folder(file: Path) -> Path:
+    return file.with_name(f"{file.stem}_page")
 
 
 def _chosen(config: Config, defaults: Sequence[str]) -> tuple[str, dict[str, Any]]:
@@ -99,9 +158,7 @@ def _chosen(config: Config, defaults: Sequence[str]) -> tuple[str, dict[str, Any
     return name, build_methods(config.model_copy(update={"only": only}))
 
 
-def _load(
-    study: Study, config: Config, schemas: tuple[Schema, ...], folder: Path
-) -> tuple[Data, Data]:
+def _load(study: Study, config: Config, schemas: tuple[Schema, ...]) -> tuple[Data, Data]:
     """Training data and input, with the problems of both at once."""
     path = config.data.path
     old = [sources.read_files(study, config, "data.path", study.schemas)] if path else []
@@ -112,7 +169,9 @@ def _load(
         raise UserError(
             f"Only one of data.path and input gives UTC offsets for its times; {clocks.REMEDY}."
         )
-    folders.check_apart(folder, [file for found in [*old, new] for file in found.paths])
+    if config.out:
+        read = [file for found in [*old, new] for file in found.paths]
+        folders.check_apart(_page_folder(Path(config.out).expanduser()), read)
     if path:
         training = sources.as_data(study, old[0], path)
     else:
@@ -172,7 +231,8 @@ def _document(
     changed = [d for d in departures(study, config) if d.key != "only" and _applies(d.key, methods)]
     settings: list[Item] = [f"Every setting is that of profile=paper. The seed is {config.seed}."]
     if changed:
-        frame = pd.DataFrame(changed).set_axis(["Setting", "Meaning", "Here", "Published"], axis=1)
+        headings = ["Setting", "Meaning", "Here", "Default" if study.is_task else "Published"]
+        frame = pd.DataFrame(changed).set_axis(headings, axis=1)
         caption = f"Where profile={config.profile} or your keys depart from profile=paper."
         settings = [Table("departures", caption, frame, source="Settings")]
     sections = [
@@ -186,7 +246,7 @@ def _document(
     banner = (
         f"Method: {found.method}. Learned from {learned}, and applied to {new.name}. The error was "
         "measured on held-out training data, and may be larger with other animals, sensors or "
-        f"seasons. The rows are in {Path(str(config.out)).name}."
+        "seasons."
     )
     source = f"Learned from {learned}"[:90]
     return Document(f"{study.title}: predictions", banner, source, sections)

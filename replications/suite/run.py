@@ -2,27 +2,37 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from replications.benchmark.run import Run
-from replications.common.article import Article
+from replications.benchmark.study import Study
+from replications.common.article import Article, Table
+from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.running.tasks import Failure
+from replications.common.intervals import Estimate
+from replications.common.running.tasks import Failure, Runner
 from replications.suite import pages
 from replications.suite.catalogue import build_methods, build_settings, load_study
-from replications.suite.config import compose
+from replications.suite.config import Config, compose
 from replications.suite.departures import default_folder, departures
 from replications.suite.output import folders
+from replications.suite.output.display import Shown, failures_in_brief
+from replications.suite.output.documents import Document
 from replications.suite.output.drawing import draw_figures
-from replications.suite.output.provenance import provenance
-from replications.suite.output.run_files import write_items, write_results
+from replications.suite.output.provenance import provenance, saved_to
+from replications.suite.output.run_files import claim_rows, write_items, write_results
 from replications.suite.sources import load_data
 from replications.suite.synthesis.section import fidelity_sections
 from replications.suite.workers import start_runner
 
 MANIFEST = "run.json"
+_MOST_TASKS_SHOWN = 4
 
 
 class Outcome(NamedTuple):
@@ -36,25 +46,30 @@ def run(*overrides: str, show_progress: bool = False, draft: Path | None = None)
 
     `draft` is written in place of `out`, for a caller that moves it there.
     """
-    started = time.perf_counter()
     config = compose(overrides)
+    folder = draft or (Path(config.out).expanduser() if config.out else default_folder(config))
+    folders.check_replaceable(folder, MANIFEST)
+    with start_runner(config.parallel, show_progress) as runner:
+        result = compute(config, runner)
+        result.write(folder, result.record, runner)
+    if not config.out:
+        pages.update_index(folder.parents[1])
+    return Outcome(folder, result.article, result.failures)
+
+
+def compute(config: Config, runner: Runner) -> "Result":
+    """Draws nothing, and writes only to the runner's cache."""
+    started = time.perf_counter()
     if config.like:
         raise UserError("like= belongs to `herdbench synth`. To run on your data, use data.path.")
     study = load_study(config.study_name)
-    settings = build_settings(study, config)
-    methods = build_methods(config)
-    folder = draft or (Path(config.out).expanduser() if config.out else default_folder(config))
-    folders.check_replaceable(folder, MANIFEST)
+    settings, methods = build_settings(study, config), build_methods(config)
     data = load_data(study, config)
-
-    with start_runner(config.parallel, show_progress) as runner:
-        given = Run(data, settings, methods, config.engine, config.seed, runner)
-        article = study.replicate(given)
-        fidelity = fidelity_sections(study, config, data, runner)
-        article = replace(article, further=[*article.further, *fidelity])
-        drawings = draw_figures(article.items, data.label, runner)
-
-    record = provenance("run", overrides, config, data) | {
+    given = Run(data, settings, methods, config.engine, config.seed, runner)
+    article = study.replicate(given)
+    fidelity = fidelity_sections(study, config, data, runner)
+    article = replace(article, further=[*article.further, *fidelity])
+    record = provenance("run", config.words, config, data) | {
         "title": study.title,
         "headline": article.headline and article.headline._asdict(),
         "finding": list(article.finding),
@@ -67,11 +82,84 @@ def run(*overrides: str, show_progress: bool = False, draft: Path | None = None)
         },
         "failed_tasks": [failure._asdict() for failure in runner.failures],
     }
-    with folders.replacing(folder, MANIFEST, record) as draft:
-        write_items(draft, article.items, drawings)
-        write_results(draft, article)
-        page = pages.report_page(study, data, article, record)
-        (draft / "index.html").write_text(page, encoding="utf-8")
-    if not config.out:
-        pages.update_index(folder.parents[1])
-    return Outcome(folder, article, runner.failures)
+    return Result(study, replace(data, tables={}), article, record)
+
+
+class Result(Shown):
+    """What a study or task gave.
+
+    Attributes
+    ----------
+    scores, predictions, claims : DataFrame
+        As in the run folder's files of those names. A general task has no claims.
+    tables, figures, captions : mapping
+        Those of the report, by name: data frames, matplotlib figures and text.
+    finding : list of str
+        The answer, in a few paragraphs.
+    notes : list of str
+        What was read and analysed, and what was left out.
+    failures : list
+        The fits that failed, each with its `method`, `cause` and `traceback`.
+    record : dict
+        As in `run.json`: the config, checksums of the data, versions and timings.
+    """
+
+    def __init__(self, study: Study, data: Data, article: Article, record: dict[str, Any]) -> None:
+        self._study, self._data, self.article, self.record = study, data, article, record
+        self.finding, self.notes = list(article.finding), [*article.data_notes, *data.notes]
+        self.failures = [Failure(**failure) for failure in record["failed_tasks"]]
+        # Copies, so that what the caller changes is never saved as the run's.
+        self.scores = article.scores.copy(deep=False)
+        self.predictions = article.predictions.copy(deep=False)
+        banner = f"{data.label}. Profile {record['config']['profile']}, seed {record['seed']}."
+        super().__init__(Document(study.title, banner, data.label, article.sections))
+
+    @cached_property
+    def claims(self) -> pd.DataFrame:
+        return claim_rows(self.article)
+
+    def save(self, out: str | Path) -> Path:
+        """Writes the run folder, as `herdbench run` does, and returns it.
+
+        Parameters
+        ----------
+        out : str or Path
+            A new or empty folder, or an earlier run's, which is replaced. One that holds any
+            other file is refused.
+        """
+        folder = Path(out).expanduser()
+        folders.check_replaceable(folder, MANIFEST)
+        with Runner(self.record["timings"]["jobs"]) as runner:
+            self.write(folder, saved_to(self.record, out), runner)
+        return folder
+
+    def write(self, folder: Path, record: dict[str, Any], runner: Runner) -> None:
+        earlier, timings = len(runner.stages), record["timings"]
+        drawings = draw_figures(self.article.items, self._data.label, runner)
+        for stage in runner.stages[earlier:]:
+            seconds, stages = timings["seconds"] + stage.seconds, timings["stages"]
+            timings = timings | {"seconds": seconds, "stages": [*stages, stage._asdict()]}
+        record = record | {"timings": timings}
+        with folders.replacing(folder, MANIFEST, record) as draft:
+            write_items(draft, self.article.items, drawings)
+            write_results(draft, self.article)
+            page = pages.report_page(self._study, self._data, self.article, record)
+            (draft / "index.html").write_text(page, encoding="utf-8")
+
+    def _brief(self) -> Iterator[str | Table]:
+        yield from [*failures_in_brief(self.failures), *self.finding]
+        if verdicts := self.record["verdicts"]:
+            yield f"Claims: {', '.join(f'{n} {verdict}' for verdict, n in verdicts.items())}."
+        scores = self.article.scores
+        totals = scores[(scores["unit"] == "all") & scores["horizon"].isna()]
+        for contest in (c for c in self._study.contests if c.protocol == "leak_free"):
+            metric = contest.kind.metric
+            columns: dict[str, dict[str, Estimate]] = {}
+            for row in totals[totals["metric"] == metric.name].itertuples():
+                if contest.covers(row.protocol, row.task):
+                    estimate = Estimate(row.value, row.low, row.high)
+                    columns.setdefault(row.task, {}).setdefault(row.method, estimate)
+            if columns:
+                shown = {task: pd.Series(columns[task]) for task in [*columns][:_MOST_TASKS_SHOWN]}
+                frame = pd.DataFrame(shown).rename_axis("method").reset_index()
+                yield Table("scores", f"{contest.title}: {metric.label} (95 % interval)", frame)

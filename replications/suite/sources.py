@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -21,14 +22,18 @@ from replications.suite.downloads import checksum, verified_folder
 from replications.suite.output import folders
 from replications.suite.words import unknown
 
+SYNTHETIC_MARK = {"herdbench": "synthetic"}
+"""In the `attrs` of generated data frames, which pandas hands on to what is made of them."""
 
-def load_data(study: Study, config: Config) -> Data:
+
+def load_data(study: Study, config: Config, key: str = "data.path") -> Data:
+    """`key` is the one that named the user's data."""
     if config.input:
         raise UserError("input= belongs to `herdbench predict`.")
     if config.data.name == "synthetic":
         return replace(_generated(study, config), for_task=study.is_task)
     if config.data.path:
-        found = read_files(study, config, "data.path", study.schemas)
+        found = read_files(study, config, key, study.schemas)
         refuse(reading.problems_of([found], file_options(study, config)))
         return as_data(study, found, config.data.path)
     return replace(_public(study, config.data.name), for_task=study.is_task)
@@ -42,18 +47,19 @@ def _generated(study: Study, config: Config) -> Data:
     # Numbered as they would be in the files that `herdbench synth` writes.
     tables = {name: t.set_axis(pd.RangeIndex(2, len(t) + 2)) for name, t in tables.items()}
     _validate(study, tables, "generated")
-    checksums = {
-        f"{name} (generated)": hashlib.sha256(pd.util.hash_pandas_object(t).to_numpy()).hexdigest()
-        for name, t in tables.items()
-    }
+    checksums = {f"{name} (generated)": _checksum(table) for name, table in tables.items()}
     return Data(tables, "synthetic", "synthetic", checksums=checksums, notes=study.generator_notes)
+
+
+def _checksum(table: pd.DataFrame) -> str:
+    return hashlib.sha256(pd.util.hash_pandas_object(table).to_numpy()).hexdigest()
 
 
 def read_files(
     study: Study, config: Config, key: str, schemas: Sequence[Schema], clock: tzinfo | None = None
 ) -> Reading:
-    """What can be read under `data.path` or `input`, whichever `key` names."""
-    path = Path(config.flat()[key]).expanduser()
+    """What can be read under `data.path`, `input` or `like`, whichever `key` names."""
+    path = config.objects.get(key, Path(config.flat()[key]).expanduser())
     options = replace(file_options(study, config), forgiving=key == "input")
     found = reading.read(path, schemas, options, study.exports, key, clock)
     if config.out:
@@ -79,12 +85,19 @@ def file_options(study: Study, config: Config) -> Options:
 
 
 def as_data(study: Study, found: Reading, path: str) -> Data:
-    checksums = {file.name: checksum(file) for file in found.paths}
-    record = folders.read_manifest(found.paths[0].parent / "synthetic.json") or {"files": {}}
-    generated = checksums.items() <= record["files"].items()
+    if found.paths:
+        name = Path(path).expanduser().resolve().name
+        checksums = {file.name: checksum(file) for file in found.paths}
+        record = folders.read_manifest(found.paths[0].parent / "synthetic.json") or {"files": {}}
+        generated = checksums.items() <= record["files"].items()
+    else:
+        name = path
+        checksums = {f"{n} (data frame)": _checksum(table) for n, table in found.tables.items()}
+        sheets: list[Any] = [source.sheet for (source,) in found.sources.values()]
+        generated = any(SYNTHETIC_MARK.items() <= sheet.frame.attrs.items() for sheet in sheets)
     return Data(
         found.tables,
-        Path(path).expanduser().resolve().name,
+        name,
         "synthetic" if generated else "real",
         files={table: found.label(table) for table in found.sources},
         checksums=checksums,

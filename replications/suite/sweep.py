@@ -15,7 +15,7 @@ from omegaconf import OmegaConf
 
 from replications.common.errors import UserError
 from replications.suite.compare import SWEEP_MANIFEST
-from replications.suite.comparison.page import Comparison, FailedJob, write_comparison
+from replications.suite.comparison.page import Comparison, FailedJob, comparison_page
 from replications.suite.comparison.runs import read_runs
 from replications.suite.config import CONF, Config, Parallel, compose, options
 from replications.suite.launchers import Fault, Job, Launcher
@@ -75,7 +75,7 @@ def sweep(*words: str, show_progress: bool = False) -> Comparison:
         record["failed_jobs"] = [job._asdict() for job in failed]
         runs = read_runs([job.draft for n, job in jobs.items() if n not in faults])
         with start_runner(Parallel(jobs=cores, scheduler=None), show_progress) as runner:
-            return write_comparison(draft, runs, failed, runner)._replace(folder=folder)
+            return comparison_page(runs, failed).write(draft, runner)._replace(folder=folder)
 
 
 def plan(typed: Sequence[str]) -> Plan:

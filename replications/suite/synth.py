@@ -1,7 +1,7 @@
 """Writes generated data as the standard tables, with a data card and a fidelity page."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from itertools import chain
 from pathlib import Path
@@ -21,7 +21,7 @@ from replications.suite.config import Config, checking, compose
 from replications.suite.downloads import is_fetched
 from replications.suite.output import folders
 from replications.suite.output.documents import Document, write_document
-from replications.suite.sources import load_data
+from replications.suite.sources import SYNTHETIC_MARK, load_data
 from replications.suite.synthesis import fidelity_items
 from replications.suite.synthesis.assessment import (
     Comparison,
@@ -40,7 +40,7 @@ _TWIN_NOTE = (
     "data, all the more closely with few animals. No formal privacy is promised."
 )
 # Only these words of the command are recorded: the others may name a path or a private column.
-_PUBLIC_KEYS = ("study=", "profile=", "seed=", "data.effect=", "data.generator.")
+_PUBLIC_KEYS = ("study=", "task=", "profile=", "seed=", "data.effect=", "data.generator.")
 
 
 def synth(*overrides: str) -> Path:
@@ -53,26 +53,18 @@ def synth(*overrides: str) -> Path:
     folder = Path(config.out).expanduser()
     folders.check_replaceable(folder, MANIFEST)
     study = load_study(config.study_name)
-    fidelity = study.fidelity
-    assert fidelity
     real = _real_data(study, config)
-    recipe = _recipe(study, fidelity, config, real if config.like else None, overrides)
-
+    recipe = _recipe(study, config, real if config.like else None)
     settings = {"seed": config.seed, "effect": config.data.effect, **recipe.sizes}
+    make = (study.fidelity and study.fidelity.parts) or study.generate
 
     def draw(seed: int) -> Iterator[Tables]:
-        make = fidelity.parts or study.generate
-        made = make(parameters=recipe.parameters, **settings | {"seed": seed})
+        made = make(**_keywords(recipe, config) | {"seed": seed})
         return iter([made]) if isinstance(made, dict) else made
 
     with checking("data.generator."):
         parts = draw(config.seed)
         first = next(parts)
-    generated, comparison = as_data(first), None
-    if real:
-        comparison = compare(fidelity, real, generated, as_data(next(draw(config.seed + 1))))
-    parameters = fidelity_items.parameter_table(fidelity, recipe.parameters)
-    sections = [*_assessments(study, fidelity, config, generated, comparison)]
     words = [word for word in overrides if word.startswith(_PUBLIC_KEYS)]
     record = {
         "command": shlex.join(["herdbench", "synth", *words, *["like=PATH"] * bool(config.like)]),
@@ -80,45 +72,72 @@ def synth(*overrides: str) -> Path:
         "settings": settings,
     }
     with folders.replacing(folder, MANIFEST, record) as draft:
-        contents = _write_tables(draft, chain([first], parts))
+        contents, parameters = _write_tables(draft, chain([first], parts)), None
+        if fidelity := study.fidelity:
+            generated, comparison = as_data(first), None
+            if real:
+                again = as_data(next(draw(config.seed + 1)))
+                comparison = compare(fidelity, real, generated, again)
+            parameters = fidelity_items.parameter_table(fidelity, recipe.parameters)
+            origin: list[Item] = [*recipe.notes, parameters]
+            if any(len(first[name]) < written["rows"] for name, written in contents.items()):
+                rows = max(map(len, first.values()))
+                origin.insert(0, f"This page is measured on the first {rows:,} rows.")
+            sections = _assessments(study, fidelity, config, generated, comparison)
+            document = Document(
+                f"Synthetic data: {study.title}",
+                f"{_BANNER} Made with: {record['command']}",
+                fidelity_items.SYNTHETIC,
+                [*sections, Section("How they are made", origin)],
+            )
+            write_document(draft, document, Runner())
         card = data_card(study, _BANNER, recipe.notes, contents, parameters, record)
         (draft / "DATA_CARD.md").write_text(card, encoding="utf-8")
-        origin: list[Item] = [*recipe.notes, parameters]
-        if any(len(first[name]) < written["rows"] for name, written in contents.items()):
-            origin.insert(
-                0, f"This page is measured on the first {max(map(len, first.values())):,} rows."
-            )
-        document = Document(
-            f"Synthetic data: {study.title}",
-            f"{_BANNER} Made with: {record['command']}",
-            fidelity_items.SYNTHETIC,
-            [*sections, Section("How they are made", origin)],
-        )
-        write_document(draft, document, Runner())
     return folder
+
+
+def generate(config: Config) -> Tables:
+    """The rows that `synth` writes, all in memory."""
+    study = load_study(config.study_name)
+    recipe = _recipe(study, config, _real_data(study, config) if config.like else None)
+    with checking("data.generator."):
+        tables = study.generate(**_keywords(recipe, config))
+    for table in tables.values():
+        table.attrs |= SYNTHETIC_MARK
+    return tables
+
+
+def _keywords(recipe: Twin, config: Config) -> dict[str, Any]:
+    parameters = {} if recipe.parameters is None else {"parameters": recipe.parameters}
+    return {"seed": config.seed, "effect": config.data.effect, **recipe.sizes, **parameters}
 
 
 def _real_data(study: Study, config: Config) -> Data | None:
     """What `like` names, or else the study's own data if they are downloaded."""
+    if not study.fidelity:
+        if config.like:
+            raise UserError(
+                f"The generator of {study.subject} makes examples, and cannot imitate your data. "
+                "Leave out like=, which only the studies take."
+            )
+        return None
     own = next((data.name for data in study.public_data if data.own and is_fetched(data)), None)
     if not (name := config.like or own):
         return None
     is_public = name in (data.name for data in study.public_data)
-    if not is_public and not Path(name).expanduser().exists():
+    if not (is_public or "like" in config.objects or Path(name).expanduser().exists()):
         raise UserError(f"like: {name} is neither a path nor a public data set of {study.name}.")
     source = {"name": name} if is_public else {"name": "file", "path": name}
-    return load_data(
-        study, config.model_copy(update={"data": config.data.model_copy(update=source)})
-    )
+    data = config.data.model_copy(update=source)
+    return load_data(study, config.model_copy(update={"data": data}), "like")
 
 
-def _recipe(
-    study: Study, fidelity: Fidelity, config: Config, like: Data | None, overrides: Sequence[str]
-) -> Twin:
-    if like is None:
-        return Twin(fidelity.parameters, config.data.generator, study.generator_notes)
-    twin = fidelity.estimate(like)
-    typed = {word.key for word in parse(overrides).values()}
+def _recipe(study: Study, config: Config, like: Data | None) -> Twin:
+    if like is None or study.fidelity is None:
+        parameters = study.fidelity and study.fidelity.parameters
+        return Twin(parameters, config.data.generator, study.generator_notes)
+    twin = study.fidelity.estimate(like)
+    typed = {word.key for word in parse(config.words).values()}
     sizes = {k: v for k, v in config.data.generator.items() if f"data.generator.{k}" in typed}
     return Twin(twin.parameters, {**twin.sizes, **sizes}, (_TWIN_NOTE, *twin.notes))
 

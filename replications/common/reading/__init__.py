@@ -11,7 +11,15 @@ import pandas as pd
 
 from replications.common.data import Tables
 from replications.common.errors import UserError
-from replications.common.reading import clocks, faults, headers, identifiers, locating, repeats
+from replications.common.reading import (
+    clocks,
+    faults,
+    frames,
+    headers,
+    identifiers,
+    locating,
+    repeats,
+)
 from replications.common.reading.columns import Options, Tally
 from replications.common.reading.exports import Export
 from replications.common.reading.locating import Source
@@ -42,7 +50,8 @@ class Reading:
 
     @property
     def paths(self) -> list[Path]:
-        return list(dict.fromkeys(s.sheet.path for found in self.sources.values() for s in found))
+        sheets = (source.sheet for found in self.sources.values() for source in found)
+        return list(dict.fromkeys(s.path for s in sheets if not isinstance(s, frames.FrameSheet)))
 
     def label(self, table: str) -> str:
         first, *others = self.sources[table]
@@ -59,19 +68,21 @@ class Reading:
 
 
 def read(
-    path: Path,
+    path: Path | frames.Frames,
     schemas: Sequence[Schema],
     options: Options,
     exports: Sequence[Export] = (),
     key: str = "data.path",
     clock: tzinfo | None = None,
 ) -> Reading:
-    """`path` is a folder, a workbook, or the file of the only table.
+    """`path` is a folder, a workbook, or the file of the only table; or else data frames.
 
     Times with offsets go on `clock` if it is given, and otherwise on that of the earliest.
     """
-    locating.check_path(key, path, schemas)
     reading, names = Reading(clock=clock, zone=options.zone), [schema.name for schema in schemas]
+    if not isinstance(path, Path):
+        return _read_frames(reading, path, schemas, options, key.removesuffix(".path"))
+    locating.check_path(key, path, schemas)
     schemas = [s for s in schemas if s.required or locating.holds(path, s, options)]
     unopened = {}
     for schema in schemas:
@@ -85,6 +96,17 @@ def read(
     _fill(reading, schemas, options, unopened)
     if len(reading.sources) == len(schemas):
         reading.notes += _not_read(path, reading)
+    return reading
+
+
+def _read_frames(
+    reading: Reading, given: frames.Frames, schemas: Sequence[Schema], options: Options, key: str
+) -> Reading:
+    sheets = frames.sheets(given, schemas, key)
+    reading.sources = {name: [Source(sheet, sheet.top[0])] for name, sheet in sheets.items()}
+    _fill(reading, [schema for schema in schemas if schema.name in sheets], options, {})
+    if isinstance(given, Mapping) and (others := [n for n in given if n not in sheets]):
+        reading.notes.append(f"Other data frames, not read: {listed(others)}.")
     return reading
 
 

@@ -44,7 +44,7 @@ def stems(rows: pd.DataFrame) -> pd.DataFrame:
 def shared_names(new: Tables, training: Tables, schemas: Sequence[Schema]) -> list[str]:
     """Notes on the names that training data spell in another way. Each keeps its own spelling."""
     notes = {}
-    for schema in schemas:
+    for schema in (schema for schema in schemas if schema.name in new.keys() & training.keys()):
         ours, theirs = new[schema.name], training[schema.name]
         for column in (name for name in schema.identifiers if name in ours and name in theirs):
             own, known = (set(table[column].dropna().unique()) for table in (ours, theirs))

@@ -38,9 +38,21 @@ class Comparison(NamedTuple):
     """Jobs that failed, and tasks that failed in the others."""
 
 
-def write_comparison(
-    draft: Path, runs: Sequence[RunFolder], failed: Sequence[FailedJob], runner: Runner
-) -> Comparison:
+class Page(NamedTuple):
+    document: Document
+    rankings: pd.DataFrame
+    differences: pd.DataFrame
+    scores: pd.DataFrame
+    failures: list[FailedJob]
+
+    def write(self, draft: Path, runner: Runner) -> Comparison:
+        write_document(draft, self.document, runner)
+        for name in ("rankings", "differences", "scores"):
+            write_csv(getattr(self, name), draft / f"{name}.csv")
+        return Comparison(draft, self.rankings, self.differences, self.failures)
+
+
+def comparison_page(runs: Sequence[RunFolder], failed: Sequence[FailedJob]) -> Page:
     every = boards(runs)
     rankings = dict(enumerate(map(rank, every), 1))
     failures = [*failed, *_failed_tasks(runs)]
@@ -51,23 +63,20 @@ def write_comparison(
     banner = (
         f"{'; '.join(labels)}. Only scores from the same data and protocol are ranked together."
     )
-    if any(run.record["data"]["origin"] != "own" for run in runs):
+    if any(r.record["data"]["origin"] != "own" and "study" in r.record["config"] for r in runs):
         banner += " Results on data other than a study's own are no evidence about its paper."
     if failures:
         banner += " Some results are missing: see Failures."
     title = f"A comparison of {len(runs)} run{'s' * (len(runs) > 1)}"
     parts.append(sections.how_to_read())
-    write_document(draft, Document(title, banner, "From the runs' records", parts), runner)
+    document = Document(title, banner, "From the runs' records", parts)
 
     ranked = pd.DataFrame(_ranked_rows(rankings), columns=_BOARD + _RANKED)
     tested = pd.DataFrame(_tested_rows(rankings), columns=_BOARD + _TESTED)
-    write_csv(ranked, draft / "rankings.csv")
-    write_csv(tested, draft / "differences.csv")
     scores = pd.concat(
         {(r.name, r.study, r.seed): r.scores for r in runs}, names=["run", "study", "seed"]
     )
-    write_csv(scores.droplevel(-1).reset_index(), draft / "scores.csv")
-    return Comparison(draft, ranked, tested, failures)
+    return Page(document, ranked, tested, scores.droplevel(-1).reset_index(), failures)
 
 
 def _failed_tasks(runs: Sequence[RunFolder]) -> Iterator[FailedJob]:

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from replications.benchmark.scores import SCORE_COLUMNS, SCORE_KEY
+from replications.common.article import Article
 from replications.common.errors import UserError
 from replications.suite.downloads import checksum
 from replications.suite.output.folders import FORMAT_VERSION, read_manifest
@@ -20,16 +21,22 @@ _RUN_MANIFEST = "run.json"
 _WITHOUT_EFFECT = ("out", "parallel.", "like", "calibration.")
 _WHERE_DATA_LIE = ("data.name", "data.path")
 _NOT_FITS = ("Figures", "Fidelity")
+_NUMBERS = {"horizon": "Int64", "value": float, "low": float, "high": float, "n": "Int64"}
+_SCORE_TYPES = dict.fromkeys(SCORE_COLUMNS, "str") | _NUMBERS
 _GENERATOR = ("data.effect", "data.generator.")
 
 
 @dataclass(frozen=True, eq=False)
 class RunFolder:
     name: str
-    folder: Path
     record: Mapping[str, Any]
     scores: pd.DataFrame
-    has_predictions: bool
+    stored: Path | pd.DataFrame | None
+    """The predictions' file, or their rows if the run is held in memory."""
+
+    @property
+    def has_predictions(self) -> bool:
+        return self.stored is not None
 
     @property
     def study(self) -> str:
@@ -86,8 +93,11 @@ class RunFolder:
         return rows[(rows[["protocol", "task", "metric"]] == [protocol, task, metric]).all(axis=1)]
 
     def predictions(self, protocol: str, task: str) -> pd.DataFrame:
+        if isinstance(rows := self.stored, pd.DataFrame):
+            own = (rows["protocol"] == protocol) & (rows["task"] == task)
+            return rows[own].reset_index(drop=True)
         filters = [("protocol", "==", protocol), ("task", "==", task)]
-        return pd.read_parquet(self.folder / "predictions.parquet", filters=filters)
+        return pd.read_parquet(self.stored, filters=filters)
 
 
 def find_runs(places: Sequence[Path]) -> list[Path]:
@@ -113,7 +123,7 @@ def find_runs(places: Sequence[Path]) -> list[Path]:
 
 def read_runs(folders: Sequence[Path]) -> list[RunFolder]:
     """Each is named by its path from the folder that holds them all."""
-    root = os.path.commonpath([folder.parent for folder in folders])
+    root = os.path.commonpath([folder.parent for folder in folders]) if folders else ""
     return [_read(folder, folder.relative_to(root).as_posix()) for folder in folders]
 
 
@@ -129,14 +139,20 @@ def _read(folder: Path, name: str) -> RunFolder:
                 f"{folder / file} was changed after herdbench wrote it, so it cannot stand for "
                 f"the run. To make it again, with another out: {record['command']}"
             )
-    numbers = {"horizon": "Int64", "value": float, "low": float, "high": float, "n": "Int64"}
     scores = pd.read_csv(
         folder / "scores.csv",
-        dtype=dict.fromkeys(SCORE_COLUMNS, "str") | numbers,
+        dtype=_SCORE_TYPES,
         keep_default_na=False,  # an animal may be called NA
-        na_values=dict.fromkeys(numbers, ("",)),
+        na_values=dict.fromkeys(_NUMBERS, ("",)),
     )
-    return RunFolder(name, folder, record, scores, (folder / "predictions.parquet").exists())
+    predictions = folder / "predictions.parquet"
+    return RunFolder(name, record, scores, predictions if predictions.exists() else None)
+
+
+def held_run(name: str, record: Mapping[str, Any], article: Article) -> RunFolder:
+    """A run that has not been saved."""
+    scores = article.scores.astype(_SCORE_TYPES).reset_index(drop=True)
+    return RunFolder(name, record, scores, article.predictions)
 
 
 def _shown(value: Any) -> str:

@@ -63,16 +63,27 @@ def _render(
 ) -> Drawing:
     svg, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(["default", STYLE, fonts]):
-        figure = draw()
-        figure.text(0.995, 0.005, source, ha="right", va="bottom", fontsize=7, color=GREY)
-        if layout := figure.get_layout_engine():
-            strip = _STAMP_INCHES / figure.get_figheight()
-            layout.set(rect=(0, strip, 1, 1 - strip))  # type: ignore[call-arg]
+        figure = _stamp(draw(), source)
+        if figure.get_layout_engine():
             _settle(figure)
         # Without dates, the same results give the same bytes.
         figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None})
         figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
     return Drawing(compact(svg.getvalue().decode()).encode(), pdf.getvalue())
+
+
+def stamped(draw: Callable[[], matplotlib.figure.Figure], source: str) -> matplotlib.figure.Figure:
+    """The figure as the page has it, whatever style the caller has set."""
+    with matplotlib.style.context(["default", STYLE, _wider_fonts()]):
+        return _stamp(draw(), source)
+
+
+def _stamp(figure: matplotlib.figure.Figure, source: str) -> matplotlib.figure.Figure:
+    figure.text(0.995, 0.005, source, ha="right", va="bottom", fontsize=7, color=GREY)
+    if layout := figure.get_layout_engine():
+        strip = _STAMP_INCHES / figure.get_figheight()
+        layout.set(rect=(0, strip, 1, 1 - strip))  # type: ignore[call-arg]
+    return figure
 
 
 def _settle(figure: matplotlib.figure.Figure) -> None:

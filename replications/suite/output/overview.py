@@ -1,7 +1,7 @@
 """What lies under a folder of reports, and which run of each study leads the index."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,12 +45,22 @@ class Listed(NamedTuple):
 def studies(root: Path) -> list[list[Listed]]:
     """The runs in `<study>/<name>/`, by study. The strongest evidence comes first in both."""
     by_study: dict[str, list[Listed]] = {}
+    for run in _runs(root, "study"):
+        by_study.setdefault(run.record["study"], []).append(run)
+    return sorted(map(_lead_first, by_study.values()), key=lambda runs: _strength(runs[0])[0])
+
+
+def tasks(root: Path) -> list[Listed]:
+    """Every run of a general task, since each answers a question of its own."""
+    return sorted(_runs(root, "task"), key=lambda run: _strength(run)[0])
+
+
+def _runs(root: Path, section: str) -> Iterator[Listed]:
     for path in sorted(root.glob("*/[!.]*/run.json")):
         record = read_manifest(path)
-        if record and "headline" in record and record["study"] == path.parts[-3]:
-            link = path.parent.relative_to(root).as_posix()
-            by_study.setdefault(record["study"], []).append(Listed(link, record))
-    return sorted(map(_lead_first, by_study.values()), key=lambda runs: _strength(runs[0])[0])
+        is_run = record and "headline" in record and record["study"] == path.parts[-3]
+        if record and is_run and section in record["config"]:
+            yield Listed(path.parent.relative_to(root).as_posix(), record)
 
 
 def pages_with(root: Path, *manifests: str) -> list[str]:

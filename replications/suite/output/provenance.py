@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -20,7 +21,7 @@ def provenance(
 ) -> dict[str, Any]:
     return {
         "study": config.study_name,
-        "command": shlex.join(["herdbench", command, *overrides]),
+        "command": config.call or shlex.join(["herdbench", command, *overrides]),
         "seed": config.seed,
         "config": config.model_dump(),
         "data": {
@@ -39,3 +40,11 @@ def provenance(
         },
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
+
+
+def saved_to(record: dict[str, Any], out: str | Path) -> dict[str, Any]:
+    """The record of a result from Python, once it is given its place."""
+    is_call = record["command"].startswith("herdbench.")
+    ending = f".save({str(out)!r})" if is_call else " " + shlex.quote(f"out={out}")
+    config = {"config": record["config"] | {"out": str(out)}} if "config" in record else {}
+    return record | {"command": record["command"] + ending} | config

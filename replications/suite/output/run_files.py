@@ -17,7 +17,7 @@ CLAIM_COLUMNS = ["id", "published", "replicated", "low", "high", "verdict", "not
 def write_items(folder: Path, items: Iterable[Item], drawings: Mapping[str, Drawing]) -> None:
     for item in items:
         if isinstance(item, Table):
-            write_csv(_with_interval_columns(item.frame), folder / "tables" / f"{item.name}.csv")
+            write_csv(with_interval_columns(item.frame), folder / "tables" / f"{item.name}.csv")
         elif isinstance(item, Download):
             _new(folder / "files" / item.name).write_text(item.text, encoding="utf-8")
     for name, drawing in drawings.items():
@@ -25,9 +25,12 @@ def write_items(folder: Path, items: Iterable[Item], drawings: Mapping[str, Draw
         _new(folder / "figures" / f"{name}.pdf").write_bytes(drawing.pdf)
 
 
+def claim_rows(article: Article) -> pd.DataFrame:
+    return pd.DataFrame([asdict(claim) for claim in article.claims], columns=CLAIM_COLUMNS)
+
+
 def write_results(folder: Path, article: Article) -> None:
-    claims = pd.DataFrame([asdict(claim) for claim in article.claims], columns=CLAIM_COLUMNS)
-    write_csv(claims, folder / "claims.csv")
+    write_csv(claim_rows(article), folder / "claims.csv")
     write_csv(article.scores, folder / "scores.csv")
     article.predictions.to_parquet(folder / "predictions.parquet", index=False)
 
@@ -37,7 +40,7 @@ def _new(path: Path) -> Path:
     return path
 
 
-def _with_interval_columns(frame: pd.DataFrame) -> pd.DataFrame:
+def with_interval_columns(frame: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for name, cells in frame.items():
         if any(isinstance(cell, Estimate) for cell in cells):
