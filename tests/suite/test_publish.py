@@ -31,7 +31,8 @@ def test_the_plan_covers_every_study_and_public_set_with_valid_settings():
         catalogue.build_settings(catalogue.load_study(config.study_name), config)
         catalogue.build_methods(config)
     assert {c.study_name for c in configs if c.data.name == "synthetic"} == set(options("study"))
-    assert {config.data.name for config in configs} == set(options("data")) - {"file"}
+    public = {data.name for study in catalogue.studies() for data in study.public_data}
+    assert {config.data.name for config in configs} == {"synthetic", *public}
 
 
 def test_runs_comparison_and_calibration_are_written_and_linked(small_plan, tmp_path):
