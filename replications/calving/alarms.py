@@ -5,7 +5,9 @@ count first and NaN where one is missing, and returns a number that rises as cal
 told nothing else, so it cannot use the time since recording began.
 """
 
+import math
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -15,9 +17,12 @@ from sklearn.base import BaseEstimator
 from replications.calving import hmm
 from replications.calving.levels import MISSING, to_levels
 from replications.calving.records import Records, labelled_windows, scorable, trailing
-from replications.common.methods import call, is_classifier, probabilities, require, seeded
+from replications.common.methods import answer, call, is_classifier, probabilities, require, seeded
 from replications.common.safeguards.level import against_earlier_half, earlier_half
+from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_seed
+
+SPECIFICITY = 0.9
 
 
 class Alarm(Protocol):
@@ -56,6 +61,32 @@ def as_alarms(methods: Mapping[str, Any], width: int, seed: int) -> dict[str, Al
         require(name, copy, "fit(records)", "score(windows)", otherwise=", or to be a classifier")
         alarms[name] = copy
     return alarms
+
+
+def fit_and_score(
+    method: Alarm, records: Records, width: int, windows: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The scores of other cows' `windows`, and the threshold that the training records give."""
+    fitted, threshold = fit_with_threshold(method, records, width)
+    return held_out_answer(fitted, "score", windows) if len(windows) else np.empty(0), threshold
+
+
+def fit_with_threshold(method: Alarm, records: Records, width: int) -> tuple[Alarm, float]:
+    fitted = deepcopy(method)
+    call(fitted, "fit", records)
+    seen, truth = labelled_windows(records, width)
+    return fitted, best_threshold(truth, answer(fitted, "score", seen))
+
+
+def best_threshold(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The lowest score from which to alarm that keeps the `SPECIFICITY`; infinite if none does.
+
+    The threshold with the most sensitivity plus specificity would jump from herd to herd where
+    the signal is weak, and a test of one would then say little about the next.
+    """
+    quiet = np.sort(scores[~truth])
+    highest_spared = quiet[math.ceil(SPECIFICITY * len(quiet) - 1e-9) - 1] if len(quiet) else np.inf
+    return float(scores[scores > highest_spared].min(initial=np.inf))
 
 
 class LevelFilter(BaseEstimator):

@@ -1,19 +1,20 @@
-"""The standard tables, and how their rows become records that end at calving."""
+"""The standard tables, how their rows become records that end at calving, and a public herd."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.datasets import borchers2017
 from replications.calving.counts import Counts, left_out_notes, sound_counts
-from replications.calving.records import Records
-from replications.common.data import Data
+from replications.calving.records import MIN_COWS, Records
+from replications.common.data import Data, Tables
 from replications.common.errors import UserError
 from replications.common.report.words import some_of
 from replications.common.tables import parsing
 from replications.common.tables.schema import Column, Schema, cell_problem
 
-MIN_COWS = 3
 MAX_CELLS = 10**8
 _HOUR = pd.Timedelta(hours=1)
 
@@ -171,3 +172,22 @@ def _summary(records: Records) -> str:
         f"Intervals missing after a record's start: {(~counted & (records.age >= 0)).sum():,}; "
         "they are never filled or scored."
     )
+
+
+def _load_borchers(folder: Path) -> Tables:
+    rows = borchers2017.bins(folder)
+    return {
+        "postures": rows[["cow", "time"]].assign(posture_changes=2 * rows["lyingbouts"]),
+        "calvings": rows[["cow", "calving_time"]].drop_duplicates(),
+    }
+
+
+BORCHERS2017 = borchers2017.DATA.for_study(
+    description="another herd: 42 calvings of 37 cows, from leg sensors, in two-hour bins",
+    load=_load_borchers,
+    notes=(
+        "The file counts only lying down, so posture changes are taken as twice its lying bouts. "
+        "Its 394 empty rows are skipped.",
+        borchers2017.LAST_BIN,
+    ),
+)

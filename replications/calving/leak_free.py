@@ -1,31 +1,159 @@
 """The fair test: cows held out, only the past in view, and thresholds from the training cows."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from replications.benchmark.events import alarm_measures, probability
-from replications.calving.alarms import Alarm, Never, as_alarms
-from replications.calving.data import MIN_COWS
-from replications.calving.records import Records, labelled_windows, scorable, trailing
-from replications.calving.settings import STAY_DAYS
+from replications.benchmark.events.alarm_measures import Barn
+from replications.benchmark.events.scoring import Events, Metrics
+from replications.benchmark.run import Run
+from replications.benchmark.scores import Score
+from replications.calving.alarms import Alarm, Never, as_alarms, best_threshold
+from replications.calving.records import (
+    MIN_COWS,
+    TASK,
+    Records,
+    prediction_rows,
+    scorable,
+    trailing,
+)
+from replications.calving.settings import STAY_DAYS, CalvingSettings
 from replications.common import intervals
 from replications.common.errors import UserError
 from replications.common.folds import group_folds
 from replications.common.intervals import Estimate
 from replications.common.methods import answer, call, refuse_taken
-from replications.common.running.tasks import Runner, Task
+from replications.common.running.tasks import Task
 from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_rng
 
-STAGE = "Held-out cows"
-SPECIFICITY = 0.9
+
+class Calvings(Events):
+    def measure(self, rows: pd.DataFrame) -> Metrics:
+        """Four measures also go by the names that the manual gives them for this study."""
+        found = super().measure(rows)
+        *false, cows = found["false_alarms_per_100_unit_days"]
+        return found | {
+            "false_alarms_per_cow_day": Estimate(*(rate / 100 for rate in false))._replace(n=cows),
+            "calvings_warned": found["events_warned"],
+            "warned_by_chance": found["events_warned_by_chance"],
+            "warning_hours": found["lead_hours"],
+        }
+
+
+@dataclass(frozen=True)
+class HeldOutCows:
+    """The study's `Benchmark`."""
+
+    records: Records
+    trailing_hours: float
+    folds: int
+    stay_days: float = STAY_DAYS
+    """Records are a cow's last days, and their quiet intervals are weighted to a stay this long."""
+
+    @classmethod
+    def of(cls, records: Records, settings: CalvingSettings) -> "HeldOutCows":
+        fair = settings.fair_test
+        return cls(records, fair.trailing_hours, fair.folds, settings.stay_days)
+
+    @property
+    def width(self) -> int:
+        return self.records.steps(self.trailing_hours)
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        return scorable(self.records, self.width)
+
+    @property
+    def cows(self) -> int:
+        """How many have a record long enough to fill a window before the calving state."""
+        return self.records.cows_in_both_states(self.scored)
+
+    @property
+    def rate(self) -> float:
+        if (rate := self.records.calving_hours / (24 * self.stay_days)) >= 1:
+            raise UserError("study.stay_days must be longer than study.calving_hours.")
+        return rate
+
+    @property
+    def kind(self) -> Calvings:
+        records = self.records
+        calvings = pd.DataFrame({"time": records.calving_times}).reset_index(names="record")
+        barn = Barn(calvings, records.step_hours, records.calving_hours, self.rate)
+        return Calvings("cows", cross_validated=True, barn=barn)
+
+    def held_out(self, methods: Mapping[str, Any], run: Run) -> Iterator[pd.DataFrame]:
+        tasks = {
+            name: Task(partial(hold_out, alarm, *self._split(run.seed)), method=name)
+            for name, alarm in as_alarms(methods, self.width, run.seed).items()
+        }
+        for name, held in run.runner.run("Held-out cows", tasks, optional=True).items():
+            yield self.rows(name, held)
+
+    def rows(self, method: str, held: "HeldOut") -> pd.DataFrame:
+        rows = prediction_rows("leak_free", method, self.records, self.scored, *held)
+        return rows.assign(record=np.nonzero(self.scored)[0])
+
+    def shuffled(self, methods: Mapping[str, Any], shuffles: int, run: Run) -> dict[str, Estimate]:
+        """Each method's mean AUC on counts that are shuffled within records."""
+        split = self._split(run.seed)
+        tasks = {
+            (name, number): Task(
+                partial(_shuffled_auc, alarm, *split, run.seed, number), method=name
+            )
+            for name, alarm in as_alarms(methods, self.width, run.seed).items()
+            for number in range(shuffles)
+        }
+        aucs = run.runner.run("Shuffled counts", tasks, optional=True)
+        return {
+            name: intervals.mean([aucs.get((name, number), np.nan) for number in range(shuffles)])
+            for name in methods
+        }
+
+    def _split(self, seed: int) -> tuple[Records, int, np.ndarray]:
+        fold = group_folds(self.records.cows, self.folds, derive_rng(seed, "folds"))
+        return self.records, self.width, fold
+
+
+class FairResults(NamedTuple):
+    test: HeldOutCows
+    predictions: pd.DataFrame
+    metrics: dict[str, Metrics]
+    shuffled: dict[str, Estimate]
+    clock_auc: Estimate
+    """What the time since recording began would score, if a method were let to see it."""
+
+    def only(self, methods: Collection[str]) -> "FairResults":
+        return self._replace(
+            predictions=self.predictions[self.predictions["method"].isin(methods)],
+            metrics={name: own for name, own in self.metrics.items() if name in methods},
+            shuffled={name: own for name, own in self.shuffled.items() if name in methods},
+        )
+
+    def scores(self) -> Iterator[Score]:
+        for method, metrics in self.metrics.items():
+            yield from (Score("leak_free", TASK, method, *item) for item in metrics.items())
+            yield Score("shuffled", TASK, method, "auc", self.shuffled[method])
+
+
+def fair_test(
+    test: HeldOutCows, methods: Mapping[str, Any], shuffles: int, run: Run
+) -> FairResults | None:
+    """None where too few records are long enough. A method that fails is left out."""
+    refuse_taken(methods, ["never"])
+    if test.cows < MIN_COWS:
+        return None
+    methods = {**methods, "never": Never()}
+    predictions = pd.concat(test.held_out(methods, run), ignore_index=True)
+    metrics = test.kind.metrics(predictions)
+    shuffled = test.shuffled({name: methods[name] for name in metrics}, shuffles, run)
+    clock = _auc(test.records, test.scored, test.records.age)
+    return FairResults(test, predictions, metrics, shuffled, clock)
 
 
 class HeldOut(NamedTuple):
@@ -33,60 +161,6 @@ class HeldOut(NamedTuple):
 
     scores: np.ndarray
     alarms: np.ndarray
-
-
-class FairTest(NamedTuple):
-    scored: np.ndarray
-    held_out: dict[str, HeldOut]
-    metrics: dict[str, dict[str, Estimate]]
-    shuffled: pd.DataFrame
-    """AUC on counts shuffled within records: a column for each method, a row for each shuffle."""
-    clock_auc: Estimate
-    """What the time since recording began would score, if a method were let to see it."""
-    assumed: tuple[float, float]
-    """The hours of the calving state, and the days of a stay."""
-
-
-def fair_test(
-    records: Records,
-    methods: Mapping[str, Alarm],
-    *,
-    trailing_hours: float,
-    folds: int,
-    shuffles: int,
-    stay_days: float = STAY_DAYS,
-    seed: int,
-    runner: Runner,
-    title: str = STAGE,
-) -> FairTest | None:
-    """None where too few records are long enough to fill a window before the calving state.
-
-    A method that fails is left out, and the runner lists it.
-    """
-    refuse_taken(methods, ["never"])
-    width = records.steps(trailing_hours)
-    methods = {**as_alarms(methods, width, seed), "never": Never()}
-    scored = scorable(records, width)
-    if records.cows_in_both_states(scored) < MIN_COWS:
-        return None
-    fold = group_folds(records.cows, folds, derive_rng(seed, "folds"))
-    tasks = {n: Task(partial(hold_out, m, records, width, fold)) for n, m in methods.items()}
-    held_out = runner.run(title, tasks, optional=True)
-    checks = {
-        (name, n): Task(partial(_shuffled_auc, methods[name], records, width, fold, seed, n))
-        for name in held_out
-        for n in range(shuffles)
-    }
-    aucs = runner.run("Shuffled counts", checks, optional=True)
-    shuffled = {name: [aucs.get((name, n), np.nan) for n in range(shuffles)] for name in held_out}
-    return FairTest(
-        scored,
-        held_out,
-        {name: measure(records, scored, result, stay_days) for name, result in held_out.items()},
-        pd.DataFrame(shuffled),
-        _auc(records, scored, records.age),
-        (records.calving_hours, stay_days),
-    )
 
 
 def hold_out(
@@ -107,76 +181,6 @@ def hold_out(
     result = HeldOut(np.full(scored.shape, np.nan), np.zeros(scored.shape, dtype=bool))
     result.scores[scored], result.alarms[scored] = scores, scores >= limits
     return result
-
-
-def fit_and_score(
-    method: Alarm, records: Records, width: int, windows: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """The scores of other cows' `windows`, and the threshold that the training records give."""
-    fitted, threshold = fit_with_threshold(method, records, width)
-    return held_out_answer(fitted, "score", windows) if len(windows) else np.empty(0), threshold
-
-
-def fit_with_threshold(method: Alarm, records: Records, width: int) -> tuple[Alarm, float]:
-    fitted = deepcopy(method)
-    call(fitted, "fit", records)
-    seen, truth = labelled_windows(records, width)
-    return fitted, best_threshold(truth, answer(fitted, "score", seen))
-
-
-def best_threshold(truth: np.ndarray, scores: np.ndarray) -> float:
-    """The lowest score from which to alarm that keeps the `SPECIFICITY`; infinite if none does.
-
-    The threshold with the most sensitivity plus specificity would jump from herd to herd where
-    the signal is weak, and a test of one would then say little about the next.
-    """
-    quiet = np.sort(scores[~truth])
-    highest_spared = quiet[math.ceil(SPECIFICITY * len(quiet) - 1e-9) - 1] if len(quiet) else np.inf
-    return float(scores[scores > highest_spared].min(initial=np.inf))
-
-
-def quiet_weight(records: Records, truth: np.ndarray, stay_days: float) -> float:
-    """Records are a cow's last days, and each of their quiet intervals stands for this many."""
-    if (rate := records.calving_hours / (24 * stay_days)) >= 1:
-        raise UserError("study.stay_days must be longer than study.calving_hours.")
-    return probability.quiet_weight(truth, rate)
-
-
-def measure(
-    records: Records, scored: np.ndarray, held_out: HeldOut, stay_days: float = STAY_DAYS
-) -> dict[str, Estimate]:
-    """By interval and by alarm, with 95 % intervals over cows."""
-    cow, calvings = records.cow_numbers, np.arange(len(records.cows))
-
-    def share(cells: np.ndarray, among: np.ndarray, chance: float = -math.inf) -> Estimate:
-        hits, cases = (np.bincount(cow, part.sum(axis=1)) for part in (cells & among, among))
-        return intervals.proportion(hits, cases, cross_validated=True, chance=chance)
-
-    near, far, alarms = scored & records.calving, scored & ~records.calving, held_out.alarms
-    watch = alarm_measures.Watch.of(
-        scored,
-        cow,
-        -records.lead_hours,
-        far,
-        records.step_hours,
-        (calvings, np.zeros(len(calvings))),
-        records.calving_hours,
-    )
-    weight = quiet_weight(records, records.calving[scored], stay_days)
-    barn = alarm_measures.measure(watch, alarms[scored], weight, cross_validated=True)
-    *false, cows = barn["false_alarms_per_100_unit_days"]
-    specificity = share(~alarms, far)
-    return barn | {
-        "auc": _auc(records, scored, held_out.scores),
-        "sensitivity": share(alarms, near, chance=1 - specificity.value),
-        "specificity": specificity,
-        "precision": share(near, alarms, chance=near.sum() / scored.sum()),
-        # Under the names that release 0.1.0 documents.
-        "false_alarms_per_cow_day": Estimate(*(rate / 100 for rate in false))._replace(n=cows),
-        "calvings_warned": barn["events_warned"],
-        "warned_by_chance": barn["events_warned_by_chance"],
-        "warning_hours": barn["lead_hours"],
-    }
 
 
 def shuffle(records: Records, rng: np.random.Generator) -> Records:

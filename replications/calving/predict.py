@@ -2,156 +2,130 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from replications.benchmark import prediction
-from replications.benchmark.events import alarm_measures, probability
-from replications.benchmark.prediction import FLAG, Prediction, Predictor, alarm_panel
+from replications.benchmark.events import predict as events
+from replications.benchmark.events.probability import Calibration
+from replications.benchmark.prediction import FLAG, Prediction, Predictor
 from replications.benchmark.run import Run
-from replications.calving import leak_free
-from replications.calving.alarms import Alarm, as_alarms
-from replications.calving.check import testable_records
+from replications.calving.alarms import Alarm, as_alarms, fit_with_threshold
 from replications.calving.data import SCHEMAS
+from replications.calving.leak_free import HeldOutCows, fair_test
 from replications.calving.new_rows import trailing_windows
-from replications.calving.records import Records, labelled_windows, scorable
+from replications.calving.records import labelled_windows
 from replications.calving.report import fair_report
-from replications.calving.report.labels import method_label
+from replications.calving.report.labels import method_label, paragraphs
+from replications.calving.results import testable
 from replications.calving.settings import CalvingSettings
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, answer
-from replications.common.running.tasks import Task
 from replications.common.safeguards import health, level
+from replications.common.safeguards.look_ahead import held_out_answer
 
-INPUT = (replace(SCHEMAS[0], min_rows=2),)
-DEFAULTS = (CHALLENGER, "hmm")
-_NO_SHUFFLES: dict[str, Any] = {"shuffles": 0}
-_SHORT_SHUFFLE_TEST: dict[str, Any] = {"folds": 2, "shuffles": 6}
-_WHEN = "{:%Y-%m-%d %H:%M}"
+_SHORT_TEST_FOLDS, _SHORT_TEST_SHUFFLES = 2, 6
+
+
+class Fitted(NamedTuple):
+    name: str
+    alarm: Alarm
+    step: pd.Timedelta
+    trailing_hours: float
+    width: int
+    counts: tuple[float, float]
+    """The lowest and highest in training."""
+    levels: pd.DataFrame
+    """Each training record's usual count."""
+    tolerance: level.Tolerance
+
+
+def fit(run: Run[CalvingSettings], name: str) -> events.Model[Fitted]:
+    (test, notes), chosen = testable(run.data, run.settings), {name: run.methods[name]}
+    fair = fair_test(test, chosen, 0, run)
+    assert fair  # the records are testable
+    prediction.refuse_failure(run.runner.failures, name)
+    shuffled = replace(test, folds=_SHORT_TEST_FOLDS).shuffled(chosen, _SHORT_TEST_SHUFFLES, run)
+    prediction.refuse_failure(run.runner.failures, name)
+    alarm = as_alarms(chosen, test.width, run.seed)[name]
+    fitted, threshold = events.in_this_process("New cows", name, partial(_fit, name, alarm, test))
+    wording = events.Wording(
+        label=method_label(name),
+        words=fair_report.words(test),
+        target=f"calving within {test.records.calving_hours:g} h",
+        tested="on held-out training cows",
+        assumed=(
+            f"The probabilities are for a cow that is watched for the last {test.stay_days:g} days "
+            "before she calves; study.stay_days sets that."
+        ),
+        tables=[fair_report.alarms_table(fair, "measured_error"), fair_report.scores_table(fair)],
+        notes=[
+            *paragraphs("predicted_rows", test=test, never=np.isinf(threshold), flag=FLAG),
+            *(f"In training: {note}" for note in notes),
+        ],
+        doubts=fair_report.doubts(shuffled),
+    )
+    calibration = Calibration.of(fair.only([name]).predictions, test.rate)
+    return events.Model(fitted, threshold, fair.metrics[name], calibration, wording)
+
+
+def _fit(name: str, method: Alarm, test: HeldOutCows) -> tuple[Fitted, float]:
+    records = test.records
+    alarm, threshold = fit_with_threshold(method, records, test.width)
+    seen, truth = labelled_windows(records, test.width)
+    tolerance = level.tolerance(lambda by: answer(alarm, "score", by * seen) >= threshold, truth)
+    levels = _levels(np.nonzero(test.scored)[0], seen).groupby("unit", as_index=False).mean()
+    step = pd.Timedelta(hours=records.step_hours)
+    counts = np.nanmin(records.counts), np.nanmax(records.counts)
+    fitted = Fitted(name, alarm, step, test.trailing_hours, test.width, counts, levels, tolerance)
+    return fitted, threshold
+
+
+def _levels(units: np.ndarray, windows: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"unit": units, "level": level.earlier_half(windows).mean[:, 0]})
+
+
+def cases(fitted: Fitted, new: Data) -> events.Cases:
+    file = new.file("postures")
+    rows, windows, faults = trailing_windows(
+        new.tables["postures"], fitted.step, fitted.width, file
+    )
+    reason = rows.pop("reason").to_numpy(dtype=object, copy=True)
+    if (reason == health.TOO_LITTLE_PAST).all():
+        raise UserError(
+            f"{file}: an alarm looks back over {fitted.trailing_hours:g} h, and no cow's counts "
+            "span that long. Add earlier rows, or lower study.fair_test.trailing_hours."
+        )
+    scored, scores = reason == "", np.full(len(rows), np.nan)
+    if scored.any():
+        score = partial(held_out_answer, fitted.alarm, "score", windows[scored])
+        scores[scored] = events.in_this_process("New cows", fitted.name, score)
+    if scored.any() and fitted.tolerance != (0, np.inf):
+        cows, times = (rows[column].to_numpy()[scored] for column in ("cow", "known_at"))
+        levels = _levels(cows, windows[scored]).assign(time=times)
+        reason[scored] = level.other_level(levels, fitted.levels, fitted.tolerance)
+    return events.Cases(
+        rows,
+        scores,
+        reason,
+        outside=np.asarray(prediction.outside(windows, fitted.counts).any(axis=1)),
+        unit=rows["cow"],
+        time=rows["known_at"],
+        noun="intervals",
+        when="{:%Y-%m-%d %H:%M}",
+        grace=fitted.step,
+        remarks=faults,
+    )
 
 
 def predict(run: Run[CalvingSettings], new: Data, name: str) -> Prediction:
-    settings, label = run.settings, method_label(name)
-    records, notes = testable_records(run.data, settings)
-    hours = settings.fair_test.trailing_hours
-    width = records.steps(hours)
-    step = pd.Timedelta(hours=records.step_hours)
-    rows, windows, faults = trailing_windows(
-        new.tables["postures"], step, width, new.file("postures")
-    )
-    scored = (rows["reason"] == "").to_numpy()
-    if (rows["reason"] == health.TOO_LITTLE_PAST).all():
-        raise UserError(
-            f"{new.file('postures')}: an alarm looks back over {hours:g} h, and no cow's counts "
-            "span that long. Add earlier rows, or lower study.fair_test.trailing_hours."
-        )
-
-    chosen = {name: run.methods[name]}
-    test = partial(leak_free.fair_test, records, chosen, seed=run.seed, runner=run.runner)
-    fair = test(**settings.fair_options | _NO_SHUFFLES)
-    shuffled = test(**settings.fair_options | _SHORT_SHUFFLE_TEST)
-    assert fair and shuffled  # the records are testable
-    prediction.refuse_failure(run.runner.failures, name)
-    alarm = as_alarms(chosen, width, run.seed)[name]
-    tasks: dict[str, Task] = {
-        name: Task(partial(leak_free.fit_and_score, alarm, records, width, windows[scored])),
-        f"{name}, at other levels": Task(partial(_tolerance, alarm, records, width)),
-    }
-    (given, threshold), tolerance = run.runner.run_method("New cows", tasks).values()
-    scores = np.full(len(rows), np.nan)
-    scores[scored] = given
-    if scored.any() and tolerance != (0, np.inf):
-        withheld = _other_level(rows[scored], windows[scored], records, width, tolerance)
-        rows.loc[scored, "reason"] = withheld
-    said = pd.Series(scores).where(rows["reason"] == "")
-
-    held_out, truth = fair.held_out[name].scores[fair.scored], records.calving[fair.scored]
-    weight, metrics = leak_free.quiet_weight(records, truth, settings.stay_days), fair.metrics[name]
-    rows = rows.assign(
-        probability=probability.curve(held_out, truth, weight)(said.to_numpy()),
-        alarm=(said >= threshold).astype("boolean").mask(said.isna()),
-        score=scores,
-        threshold=threshold,
-        reason=rows.pop("reason"),
-        **{FLAG: prediction.outside(windows, records.counts).any(axis=1)},
-        fair_sensitivity=metrics["sensitivity"].value,
-        fair_specificity=metrics["specificity"].value,
-    )
-    words = fair_report.words(settings.calving_hours, settings.stay_days)
-    stay = (
-        f"The probabilities are for a cow that is watched for the last {settings.stay_days:g} days "
-        "before she calves; study.stay_days sets that."
-    )
-    cows = records.cows[np.nonzero(fair.scored)[0]]
-    return Prediction(
-        label,
-        rows,
-        [
-            *prediction.without_current_score(
-                rows["cow"], rows["known_at"], rows["reason"], step, "cows", _WHEN
-            ),
-            *prediction.against_chance(label, metrics),
-            *fair_report.doubts(shuffled),
-        ],
-        [
-            prediction.alarms_found(rows, "cow", "known_at", step, "intervals", _WHEN),
-            f"The method “{label}” was tested on held-out training cows. "
-            + alarm_measures.sentence(metrics, words),
-            stay,
-            *faults,
-            *prediction.seen_in_training(
-                new.tables["postures"], run.data.tables["postures"], ["cow", "time"]
-            ),
-        ],
-        [
-            fair_report.alarms_table(fair, "measured_error"),
-            fair_report.scores_table(fair, records),
-            *probability.calibration_items(
-                probability.calibration(held_out, truth, cows, weight), "cows", stay
-            ),
-        ],
-        [*_explanation(threshold, settings), *(f"In training: {note}" for note in notes)],
-        {
-            f"Cow {cow}": [alarm_panel(own, "known_at")]
-            for cow, own in rows.groupby("cow", sort=False)
-        },
-        f"The probability of calving within {settings.calving_hours:g} h. Triangles are alarms.",
-    )
+    model, key = fit(run, name), ["cow", "time"]
+    seen = prediction.seen_in_training(new.tables["postures"], run.data.tables["postures"], key)
+    found = events.predict(model, cases(model.fitted, new))
+    return found._replace(summary=[*found.summary, *seen])
 
 
-def _tolerance(method: Alarm, records: Records, width: int) -> level.Tolerance:
-    fitted, threshold = leak_free.fit_with_threshold(method, records, width)
-    seen, truth = labelled_windows(records, width)
-    return level.tolerance(lambda by: answer(fitted, "score", by * seen) >= threshold, truth)
-
-
-def _other_level(
-    rows: pd.DataFrame, windows: np.ndarray, records: Records, width: int, allowed: level.Tolerance
-) -> pd.Series:
-    def levels(cows: np.ndarray, windows: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame({"unit": cows, "level": level.earlier_half(windows).mean[:, 0]})
-
-    cows = records.names[np.nonzero(scorable(records, width))[0]]
-    new = levels(rows["cow"].to_numpy(), windows).set_axis(rows.index).assign(time=rows["known_at"])
-    return level.other_level(new, levels(cows, labelled_windows(records, width)[0]), allowed)
-
-
-def _explanation(threshold: float, settings: CalvingSettings) -> list[str]:
-    never = " No score is high enough for that, so no alarm can ring." * bool(np.isinf(threshold))
-    return [
-        "time is the start of an interval, and known_at its end. Its score uses the "
-        f"{settings.fair_test.trailing_hours:g} h up to then, of which at least half must have "
-        "sound counts, and nothing later. reason says why a row has no prediction.",
-        "An alarm is a score at or above the threshold, which leaves nine tenths of the "
-        f"training cows' quiet intervals without one, by the fair test's rule.{never}",
-        "The probability is how often calving followed such a score within "
-        f"{settings.calving_hours:g} h on held-out cows, with their quiet time weighted to a stay "
-        f"of {settings.stay_days:g} days.",
-        f"{FLAG} marks a window with a count above or below all training counts.",
-    ]
-
-
-PREDICTOR = Predictor(INPUT, DEFAULTS, predict)
+PREDICTOR = Predictor((replace(SCHEMAS[0], min_rows=2),), (CHALLENGER, "hmm"), predict)

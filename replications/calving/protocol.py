@@ -1,16 +1,22 @@
 """The evaluation as published (section 3): fit on 15 heifers, and decode the other 10."""
 
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
+from replications.benchmark.scores import Score
 from replications.calving import hmm
+from replications.calving.alarms import Alarm, as_alarms, fit_and_score
 from replications.calving.levels import HIGH, TABLE5_CUTS, to_levels
-from replications.calving.records import Records
+from replications.calving.records import Records, labelled_windows, prediction_rows
 from replications.common.errors import UserError
+from replications.common.intervals import Estimate, mean
+from replications.common.methods import refuse_taken
 from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng
 
@@ -149,3 +155,65 @@ def _averages(
 
 def under(table: pd.DataFrame, reading: tuple[str, str, str]) -> pd.DataFrame:
     return table[(table[READING] == list(reading)).all(axis=1)]
+
+
+def with_rivals(
+    evaluation: Evaluation,
+    records: Records,
+    methods: Mapping[str, Alarm],
+    trailing_hours: float,
+    seed: int,
+    runner: Runner,
+) -> Evaluation:
+    """Adds each alarm to the first split. The method `hmm` is there already, as Viterbi."""
+    refuse_taken(methods, DECODERS[1:])
+    split, width = evaluation.first, records.steps(trailing_hours)
+    is_test = np.isin(records.cows, split.intervals.cows)
+    training, test = records.select(~is_test), records.select(is_test)
+    if len(set(labelled_windows(training, width)[1])) < 2:
+        return evaluation
+    tasks = {
+        name: Task(
+            partial(decode_alarm, method, training, test, split.intervals, width), method=name
+        )
+        for name, method in as_alarms(methods, width, seed).items()
+        if name != DECODERS[0]
+    }
+    said = runner.run("Alarms, as published", tasks, optional=True)
+    split = split._replace(
+        decoded=split.decoded | {name: (split.intervals, alarms) for name, alarms in said.items()}
+    )
+    return evaluation._replace(first=split, by_record=score_records(split))
+
+
+def decode_alarm(
+    method: Alarm, training: Records, test: Records, intervals: Records, width: int
+) -> np.ndarray:
+    """Whether the alarm is on as each of the paper's intervals ends, the first day's included."""
+    steps = round(intervals.step_hours / test.step_hours)
+    padded = np.pad(test.counts, ((0, 0), (width - 1, 0)), constant_values=np.nan)
+    at_ends = sliding_window_view(padded, width, axis=1)[:, ::-steps][:, ::-1]
+    counted = ~np.isnan(intervals.counts)
+    windows = at_ends[:, -counted.shape[1] :][counted]
+    scores, threshold = fit_and_score(method, training, width, windows)
+    said = np.zeros(counted.shape, dtype=bool)
+    said[counted] = scores >= threshold
+    return said
+
+
+def published_scores(evaluation: Evaluation) -> Iterator[Score]:
+    """Of the first split, as fractions like those of the fair test."""
+    for (decoder, truth, positive), rows in evaluation.by_record.groupby(READING, sort=False):
+        for metric in METRICS:
+            name = metric if positive == "calving" else f"{metric}_{positive}"
+            by_cow = rows.groupby("cow", sort=False)[metric].mean() / 100
+            value, low, high, n = mean(by_cow)
+            bounded = Estimate(value, np.maximum(low, 0), np.minimum(high, 1), n)
+            yield Score("paper", truth, decoder, name, bounded)
+
+
+def published_predictions(evaluation: Evaluation) -> list[pd.DataFrame]:
+    return [
+        prediction_rows("paper", decoder, seen, ~np.isnan(seen.counts), said, said)
+        for decoder, (seen, said) in evaluation.first.decoded.items()
+    ]

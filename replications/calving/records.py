@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from replications.common.safeguards.health import enough_past
+
+TASK = "calving_state"
+MIN_COWS = 3
 
 
 @dataclass(frozen=True)
@@ -102,3 +106,27 @@ def trailing(records: Records, width: int) -> np.ndarray:
 def labelled_windows(records: Records, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Those windows, and whether each ends in the calving state."""
     return trailing(records, width), records.calving[scorable(records, width)]
+
+
+def prediction_rows(
+    protocol: str,
+    method: str,
+    records: Records,
+    scored: np.ndarray,
+    prediction: np.ndarray,
+    alarm: np.ndarray,
+) -> pd.DataFrame:
+    """`time` is the end of the interval, when its count is known."""
+    row = np.nonzero(scored)[0]
+    lead = (3600 * records.lead_hours[scored]).round().astype("timedelta64[s]")
+    columns = {
+        "protocol": protocol,
+        "task": TASK,
+        "method": method,
+        "unit": pd.array(records.cows, dtype="str")[row],
+        "time": records.calving_times[row] - lead,
+        "truth": records.calving[scored].astype(float),
+        "prediction": prediction[scored].astype(float),
+        "alarm": alarm[scored],
+    }
+    return pd.DataFrame(columns)

@@ -1,80 +1,68 @@
-"""Both protocols' results as the standard tables of scores and predictions."""
+"""Everything that a run computes, and whether a user's data are enough for it."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from replications.benchmark.scores import Score, score_table
-from replications.calving.leak_free import FairTest
-from replications.calving.protocol import METRICS, READING, Evaluation
-from replications.calving.records import Records
-from replications.common import intervals
-from replications.common.intervals import Estimate
-
-_TASK = "calving_state"
-
-
-def scores(evaluation: Evaluation, fair: FairTest | None) -> pd.DataFrame:
-    return score_table([*published_scores(evaluation), *(fair_scores(fair) if fair else [])])
-
-
-def published_scores(evaluation: Evaluation) -> Iterator[Score]:
-    """Of the first split, as fractions like those of the fair test."""
-    for (decoder, truth, positive), rows in evaluation.by_record.groupby(READING, sort=False):
-        for metric in METRICS:
-            name = metric if positive == "calving" else f"{metric}_{positive}"
-            by_cow = rows.groupby("cow", sort=False)[metric].mean() / 100
-            value, low, high, n = intervals.mean(by_cow)
-            bounded = Estimate(value, np.maximum(low, 0), np.minimum(high, 1), n)
-            yield Score("paper", truth, decoder, name, bounded)
+from replications.benchmark.run import Run
+from replications.benchmark.scores import score_table
+from replications.calving import protocol
+from replications.calving.data import align
+from replications.calving.leak_free import FairResults, HeldOutCows, fair_test
+from replications.calving.printed_heifer import WorkedExample, worked_example
+from replications.calving.records import MIN_COWS, Records
+from replications.calving.settings import CalvingSettings
+from replications.common.data import Data
+from replications.common.errors import UserError
+from replications.common.methods import set_apart
 
 
-def fair_scores(fair: FairTest) -> Iterator[Score]:
-    for method, metrics in fair.metrics.items():
-        for metric, estimate in metrics.items():
-            yield Score("leak_free", _TASK, method, metric, estimate)
-        yield Score("shuffled", _TASK, method, "auc", shuffled_auc(fair, method))
+class Results(NamedTuple):
+    records: Records
+    notes: list[str]
+    example: WorkedExample
+    published: protocol.Evaluation
+    fair: FairResults | None
+
+    def scores(self) -> pd.DataFrame:
+        fair = self.fair.scores() if self.fair else []
+        return score_table([*protocol.published_scores(self.published), *fair])
+
+    def predictions(self) -> pd.DataFrame:
+        fair = [self.fair.predictions.drop(columns="record")] if self.fair else []
+        return pd.concat(protocol.published_predictions(self.published) + fair, ignore_index=True)
 
 
-def shuffled_auc(fair: FairTest, method: str) -> Estimate:
-    return intervals.mean(fair.shuffled[method])
+def compute(run: Run[CalvingSettings]) -> Results:
+    settings, seed, runner = run.settings, run.seed, run.runner
+    if settings.decoding_hours >= settings.window_hours:
+        raise UserError("study.decoding_hours must be less than study.window_hours.")
+    records, notes = align(run.data, settings.window_hours, settings.calving_hours)
+    test, (rivals, _) = HeldOutCows.of(records, settings), set_apart(run.methods)
+    published = protocol.evaluate(
+        records,
+        decoding_hours=settings.decoding_hours,
+        train_share=settings.train_share,
+        splits=settings.splits,
+        seed=seed,
+        runner=runner,
+    )
+    published = protocol.with_rivals(published, records, rivals, test.trailing_hours, seed, runner)
+    fair = fair_test(test, run.methods, settings.fair_test.shuffles, run)
+    return Results(records, notes, worked_example(), published, fair)
 
 
-def predictions(evaluation: Evaluation, fair: FairTest | None, records: Records) -> pd.DataFrame:
-    parts = [
-        _rows("paper", decoder, seen, ~np.isnan(seen.counts), said, said)
-        for decoder, (seen, said) in evaluation.first.decoded.items()
-    ]
-    return pd.concat(parts + (fair_predictions(fair, records) if fair else []), ignore_index=True)
+def testable(data: Data, settings: CalvingSettings) -> tuple[HeldOutCows, list[str]]:
+    """The fair test of these data, and notes on what is left out."""
+    records, notes = align(data, settings.window_hours, settings.calving_hours)
+    if (test := HeldOutCows.of(records, settings)).cows < MIN_COWS:
+        raise UserError(
+            f"{data.file('postures')}: the fair test needs {MIN_COWS} cows whose counts start over "
+            f"{test.trailing_hours + settings.calving_hours:g} h before calving, and there are "
+            f"{test.cows}. Add cows, or lower study.fair_test.trailing_hours."
+        )
+    return test, notes
 
 
-def fair_predictions(fair: FairTest, records: Records) -> list[pd.DataFrame]:
-    return [
-        _rows("leak_free", method, records, fair.scored, *held_out)
-        for method, held_out in fair.held_out.items()
-    ]
-
-
-def _rows(
-    protocol: str,
-    method: str,
-    records: Records,
-    scored: np.ndarray,
-    prediction: np.ndarray,
-    alarm: np.ndarray,
-) -> pd.DataFrame:
-    """`time` is the end of the interval, when its count is known."""
-    row = np.nonzero(scored)[0]
-    lead = (3600 * records.lead_hours[scored]).round().astype("timedelta64[s]")
-    columns = {
-        "protocol": protocol,
-        "task": _TASK,
-        "method": method,
-        "unit": pd.array(records.cows, dtype="str")[row],
-        "time": records.calving_times[row] - lead,
-        "truth": records.calving[scored].astype(float),
-        "prediction": prediction[scored].astype(float),
-        "alarm": alarm[scored],
-    }
-    return pd.DataFrame(columns)
+def check(data: Data, settings: CalvingSettings) -> list[str]:
+    return testable(data, settings)[1]

@@ -1,7 +1,5 @@
 """The keys under `study` in conf/study/calving.yaml."""
 
-from typing import Any
-
 from pydantic import Field
 
 from replications.benchmark.run import Settings
@@ -9,7 +7,7 @@ from replications.benchmark.run import Settings
 STAY_DAYS = 14
 
 
-class FairTest(Settings):
+class FairSettings(Settings):
     trailing_hours: float = Field(gt=0, le=168, description="Hours of the past that an alarm sees")
     folds: int = Field(ge=2, description="Most folds of held-out cows in the fair test")
     shuffles: int = Field(ge=2, description="Shuffles in the check for a leak (our addition)")
@@ -24,8 +22,4 @@ class CalvingSettings(Settings):
     stay_days: float = Field(
         default=STAY_DAYS, gt=0, le=365, description="Days that a cow is watched before she calves"
     )
-    fair_test: FairTest
-
-    @property
-    def fair_options(self) -> dict[str, Any]:
-        return self.fair_test.model_dump() | {"stay_days": self.stay_days}
+    fair_test: FairSettings

@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from replications.calving import leak_free, rivals
+from replications.calving import leak_free, protocol
 from replications.calving.alarms import TrailingSum, as_alarms
 from replications.calving.challenger import OwnBaseline
 from replications.calving.data import align
@@ -58,5 +58,5 @@ def test_a_classifier_learns_from_the_windows_with_gaps_filled():
 def test_under_the_published_protocol_an_alarm_is_read_as_each_interval_ends():
     training = Records.from_counts([[0] * 8 + [5] * 3], calving_hours=3)
     test = Records.from_counts([[9, 9, 9, 9, 0, 0, 0, 9, 9, np.nan, 9]], calving_hours=3)
-    said = rivals.decode(TrailingSum(1), training, test, test.summed(3), width=6)
+    said = protocol.decode_alarm(TrailingSum(1), training, test, test.summed(3), width=6)
     assert said.tolist() == [[False, True, False]]

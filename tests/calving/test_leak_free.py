@@ -6,8 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from replications.benchmark.run import Run
 from replications.calving import leak_free
-from replications.calving.alarms import LevelFilter, PoissonFilter, TrailingSum
+from replications.calving.alarms import (
+    LevelFilter,
+    PoissonFilter,
+    TrailingSum,
+    best_threshold,
+    fit_with_threshold,
+)
 from replications.calving.challenger import OwnBaseline
 from replications.calving.data import align
 from replications.calving.records import Records, labelled_windows
@@ -24,9 +31,9 @@ def herd(**settings):
     return align(Data(STUDY.generate(**settings)), 72, 12)[0]
 
 
-def fair_test(records):
-    settings = {"trailing_hours": 24, "folds": 5, "shuffles": 5, "seed": 0}
-    return leak_free.fair_test(records, METHODS, **settings, runner=Runner())
+def fair_test(records, methods=METHODS):
+    run = Run(Data({}), None, methods, "fast", 0, Runner())
+    return leak_free.fair_test(leak_free.HeldOutCows(records, 24, folds=5), methods, 5, run)
 
 
 @pytest.mark.parametrize("method", METHODS.values())
@@ -61,7 +68,7 @@ def test_shuffled_counts_score_at_chance_while_the_clock_does_not():
     assert result.clock_auc.value > 0.9
     for name in METHODS:
         assert result.metrics[name]["auc"].low > 0.525
-        assert result.shuffled[name].mean() == pytest.approx(0.5, abs=0.025)
+        assert result.shuffled[name].value == pytest.approx(0.5, abs=0.025)
 
 
 def test_without_an_effect_nothing_beats_chance():
@@ -74,7 +81,7 @@ def test_without_an_effect_nothing_beats_chance():
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_scaled_sensor_gives_about_the_same_alarms(method, factor, whole):
     windows, calving = labelled_windows(herd(seed=1, cows=100), 24)
-    fitted, threshold = leak_free.fit_with_threshold(method, herd(), 24)
+    fitted, threshold = fit_with_threshold(method, herd(), 24)
     scaled = (factor * windows).round() if whole else factor * windows
     before, after = (fitted.score(w) >= threshold for w in (windows, scaled))
     assert after[calving].mean() == pytest.approx(before[calving].mean(), abs=0.1)
@@ -88,8 +95,7 @@ def test_a_method_that_reads_the_gaps_is_flagged_on_shuffled_counts():
 
     records = herd()
     records.counts[:, 59] = np.nan
-    settings = {"trailing_hours": 24, "folds": 5, "shuffles": 5, "seed": 0, "runner": Runner()}
-    fair = leak_free.fair_test(records, {"gaps": Gaps(), "sum": TrailingSum()}, **settings)
+    fair = fair_test(records, {"gaps": Gaps(), "sum": TrailingSum()})
     told = fair_report.finding(fair)
     assert told.count("Do not trust") == told.count("Do not trust the score of gaps") == 1
 
@@ -102,15 +108,15 @@ def test_records_shorter_than_the_window_get_no_fair_test():
 def test_the_threshold_is_the_lowest_that_keeps_the_specificity(rows):
     truth, scores = map(np.array, zip((True, 3), (False, 2), *rows, strict=True))
     allowed = [score for score in scores if 10 * (scores[~truth] >= score).sum() <= (~truth).sum()]
-    assert leak_free.best_threshold(truth, scores.astype(float)) == min(allowed, default=np.inf)
+    assert best_threshold(truth, scores.astype(float)) == min(allowed, default=np.inf)
 
 
 def test_measures_by_hand():
     records = Records.from_counts(np.ones((2, 12)), step_hours=2, calving_hours=6)
     alarms = np.array([[1, 1, 0, 1, 0, 0, 0, 0, 1, 1, 0, 1], [0] * 12], dtype=bool)
-    scored = np.ones((2, 12), dtype=bool)
-    scored[0, 2] = False  # a gap, which does not end the first run of alarms
-    metrics = leak_free.measure(records, scored, leak_free.HeldOut(1.0 * alarms, alarms))
+    records.counts[0, 2] = np.nan  # a gap, which does not end the first run of alarms
+    test = leak_free.HeldOutCows(records, trailing_hours=2, folds=2)
+    metrics = test.kind.measure(test.rows("mine", leak_free.HeldOut(1.0 * alarms, alarms)))
     expected = {
         "auc": (2 / 6 + 13 / 17) / 2,
         "sensitivity": 2 / 6,

@@ -6,7 +6,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from replications.calving.public_data import BORCHERS2017
+from replications.calving.data import BORCHERS2017
 from replications.suite import catalogue
 from replications.suite.cli import main
 

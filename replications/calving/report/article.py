@@ -1,16 +1,32 @@
-"""The report's words, and the order of its parts."""
+"""The report: its headline, its finding, and the order of its parts."""
 
 from functools import partial
 
-from replications.calving import results
-from replications.calving.leak_free import FairTest
+from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
+from replications.benchmark.run import Run
+from replications.calving.challenger import OwnBaseline
+from replications.calving.data import BORCHERS2017
+from replications.calving.leak_free import FairResults
 from replications.calving.printed_heifer import WorkedExample
-from replications.calving.protocol import MAIN_READING, METRICS, Evaluation
+from replications.calving.protocol import MAIN_READING, METRICS, Evaluation, published_scores
 from replications.calving.records import Records
 from replications.calving.report import fair_report, figures, tables
-from replications.calving.report.claims import describe_path, mean_scores
+from replications.calving.report.claims import claims, describe_path, mean_scores
+from replications.calving.report.errata import errata, remarks
+from replications.calving.report.labels import method_label
+from replications.calving.results import Results
 from replications.calving.settings import CalvingSettings
-from replications.common.article import FROM_PRINT, SCHEMATIC, Figure, Item, Unavailable
+from replications.common.article import (
+    FROM_PRINT,
+    SCHEMATIC,
+    Article,
+    Figure,
+    Headline,
+    Item,
+    Section,
+    Unavailable,
+)
+from replications.common.methods import CHALLENGER
 from replications.common.report.published import printed_value
 
 READINGS = (
@@ -38,8 +54,72 @@ READINGS = (
 )
 
 
+def article(run: Run[CalvingSettings], results: Results) -> Article:
+    records, notes, example, published, everyone = results
+    fair = everyone and everyone.only(everyone.metrics.keys() - {CHALLENGER})
+    matchups = [Matchup.of(everyone.test.kind, everyone.predictions)] if everyone else []
+    standings = Standings(matchups, "hmm", method_label, "cows")
+    is_public_set = run.data.name == BORCHERS2017.name
+    replication = Article(
+        headline=headline(run, example, published, fair, standings),
+        finding=finding(example, published, fair, run.data.phrase),
+        claims=claims(example, published),
+        exhibits=exhibits(example, published, records, run.settings),
+        fair_test=fair_report.items(fair, run.settings),
+        further=[
+            Section("This run's animals", data_items(records, is_public_set)),
+            Section("Remarks on the paper", remarks(example)),
+        ],
+        errata=errata(example),
+        readings=READINGS,
+        data_notes=notes,
+        scores=results.scores(),
+        predictions=results.predictions(),
+    )
+    if not everyone or CHALLENGER not in everyone.metrics:
+        return with_challenger(replication, run, standings)
+    own = everyone.only([CHALLENGER])
+    items: list[Item] = [
+        fair_report.alarms_table(own, "challenger_alarms"),
+        f"On shuffled counts its AUC is {own.shuffled[CHALLENGER].text()}.",
+    ]
+    doubts = fair_report.doubts(own.shuffled)
+    if is_public_set and isinstance(run.methods[CHALLENGER], OwnBaseline):
+        doubts.append(
+            "We had these cows in view when we chose how to set a cow against her own level, so the scores "
+            "of all methods that do so may be a little high. A new herd would be a better test."
+        )
+    return with_challenger(replication, run, standings, items, doubts)
+
+
+def headline(
+    run: Run,
+    example: WorkedExample,
+    evaluation: Evaluation,
+    fair: FairResults | None,
+    standings: Standings,
+) -> Headline:
+    sensitivity, precision = (printed_value("calving", f"mean_{metric}") for metric in METRICS)
+    follow = (example.printed_path.calving == (example.filtered > 0.5)).all()
+
+    def scores(decoder: str) -> str:
+        return " and ".join(f"{mean:.0f}" for mean in mean_scores(evaluation, decoder)) + " %"
+
+    seen = " made with these cows in view" * (run.data.name == BORCHERS2017.name)
+    return Headline(
+        f"A hidden Markov model of posture changes predicts calving, with {sensitivity} % "
+        f"sensitivity and {precision} % precision.",
+        f"Its printed heifer's states {'come' if follow else 'do not come'} out by forward "
+        f"filtering. On {run.data.phrase}, the decoder most in its favour scores "
+        f"{scores(MAIN_READING[0])}, counting any right label; never predicting calving scores "
+        f"{scores('never')}.",
+        fair_report.headline(fair, run.data.phrase),
+        beaten_by(standings, run, OwnBaseline, f"a logistic model of recent counts{seen}"),
+    )
+
+
 def finding(
-    example: WorkedExample, evaluation: Evaluation, fair: FairTest | None, whose: str
+    example: WorkedExample, evaluation: Evaluation, fair: FairResults | None, whose: str
 ) -> list[str]:
     entries = example.matrices.query("matrix != 'Pi'")
     agree = (entries["recomputed"].round(3) == entries["printed"]).sum()
@@ -125,7 +205,7 @@ def _published_scores(evaluation: Evaluation) -> Figure:
         "precision_correct": "Precision,\nany right label",
         "sensitivity": "Sensitivity\nfor calving",
     }
-    scores = [s for s in results.published_scores(evaluation) if s.task == MAIN_READING[1]]
+    scores = [s for s in published_scores(evaluation) if s.task == MAIN_READING[1]]
     shown = {
         title: {score.method: score.estimate for score in scores if score.metric == metric}
         for metric, title in titles.items()

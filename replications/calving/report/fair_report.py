@@ -1,37 +1,37 @@
 """The fair test's part of the report."""
 
+from collections.abc import Mapping
 from functools import partial
 
-import matplotlib.figure
 import pandas as pd
-from sklearn.metrics import roc_curve
 
 from replications.benchmark.events import alarm_measures
-from replications.calving.leak_free import FairTest
-from replications.calving.records import Records
+from replications.calving.leak_free import FairResults, HeldOutCows
+from replications.calving.report import figures
 from replications.calving.report.labels import MEASURES, method_label
 from replications.calving.settings import CalvingSettings
-from replications.common import intervals
 from replications.common.article import Figure, Item, Table
-from replications.common.report import plotting
+from replications.common.intervals import Estimate
 from replications.common.safeguards import look_ahead
 
 _PLAIN = "trailing_sum"
 
 
-def words(calving_hours: float, stay_days: float) -> alarm_measures.Words:
-    period, stay = f"the last {calving_hours:g} h", f"over a stay of {stay_days:g} days"
-    return alarm_measures.Words("cow", "calvings", period, stay)
+def words(test: HeldOutCows) -> alarm_measures.Words:
+    period = f"the last {test.records.calving_hours:g} h"
+    return alarm_measures.Words(
+        "cow", "calvings", period, f"over a stay of {test.stay_days:g} days"
+    )
 
 
-def finding(fair: FairTest | None) -> str:
+def finding(fair: FairResults | None) -> str:
     if fair is None:
         return "The records are too short for the fair test."
     if not (names := [name for name in fair.metrics if name != "never"]):
         return "No alarm of the replication has a result in the fair test."
     first, *others = names
     metrics = fair.metrics[first]
-    in_the_barn = alarm_measures.sentence(metrics, words(*fair.assumed)).removeprefix("It")
+    in_the_barn = alarm_measures.sentence(metrics, words(fair.test)).removeprefix("It")
     rivals = "".join(
         f" {method_label(name)}: AUC {fair.metrics[name]['auc'].text()}."
         for name in others
@@ -41,10 +41,10 @@ def finding(fair: FairTest | None) -> str:
         "In the fair test, cows are held out and only the past is in view; brackets are 95 % "
         f"intervals. {method_label(first)}{in_the_barn} Its AUC is "
         f"{metrics['auc'].text()}, where chance is 0.5.{_plain_count(fair, first)}{rivals}"
-    ) + "".join(f" {doubt}" for doubt in doubts(fair))
+    ) + "".join(f" {doubt}" for doubt in doubts(fair.shuffled))
 
 
-def _plain_count(fair: FairTest, beside: str) -> str:
+def _plain_count(fair: FairResults, beside: str) -> str:
     if beside == _PLAIN or not (metrics := fair.metrics.get(_PLAIN)):
         return ""
     return (
@@ -54,62 +54,65 @@ def _plain_count(fair: FairTest, beside: str) -> str:
     )
 
 
-def doubts(fair: FairTest) -> list[str]:
+def doubts(shuffled: Mapping[str, Estimate]) -> list[str]:
     return [
         doubt
-        for name, aucs in fair.shuffled.items()
-        for doubt in look_ahead.above_chance(method_label(name), "AUC", intervals.mean(aucs), 0.5)
+        for name, auc in shuffled.items()
+        for doubt in look_ahead.above_chance(method_label(name), "AUC", auc, 0.5)
     ]
 
 
-def headline(fair: FairTest | None, whose: str) -> str:
+def headline(fair: FairResults | None, whose: str) -> str:
     if fair is None or "hmm" not in fair.metrics:
         return "The paper's model has no result in this run's fair test."
     metrics, beside = fair.metrics["hmm"], ""
     if plain := fair.metrics.get(_PLAIN):
         warned = alarm_measures.warned(plain).split()[0]
         beside = f" A plain count warns of {warned}, with an AUC of {plain['auc'].value:.2f}."
-    in_brief = alarm_measures.in_brief(metrics, words(*fair.assumed))
+    in_brief = alarm_measures.in_brief(metrics, words(fair.test))
     return f"On {whose}, {in_brief} Its AUC is {metrics['auc'].text()}.{beside}"
 
 
-def items(fair: FairTest | None, records: Records, settings: CalvingSettings) -> list[Item]:
+def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
     hours = settings.fair_test.trailing_hours
     if fair is None:
         return [
             f"Not run: it needs three cows whose counts begin over {hours:g} h before their last "
-            f"{records.calving_hours:g} h. For shorter records, lower "
+            f"{settings.calving_hours:g} h. For shorter records, lower "
             "study.fair_test.trailing_hours."
         ]
-    unscored = (~fair.scored.any(axis=1)).sum()
+    by_method = fair.predictions.groupby("method", sort=False)[["prediction", "alarm"]]
+    held_out = {str(name): rows.reset_index(drop=True) for name, rows in by_method}
+    unscored = (~fair.test.scored.any(axis=1)).sum()
     return [
         "The published evaluation cuts levels on a test animal's whole record, and Viterbi looks "
         "ahead. Neither is possible in a barn. Here every cow is scored by a model fitted on other "
         "cows, which also set the alarm threshold (at most a tenth of their quiet intervals ring). "
         f"An alarm sees only the last {hours:g} h, and scoring begins once a record is that long, "
-        f"so no score depends on when recording began. {fair.scored.sum():,} intervals are scored; "
+        f"so no score depends on when recording began. {fair.test.scored.sum():,} intervals are scored; "
         f"records with none: {unscored:,}.",
         "The hidden Markov models judge a cow against her own level in the first half of those "
         "hours, so they work alike with a sensor or herd that counts more or fewer changes. The "
         "trailing sum is the plain count, and does not.",
         alarms_table(fair, "fair_alarms"),
-        scores_table(fair, records),
+        scores_table(fair),
         Figure(
             "alarms",
             "(a) ROC curves on held-out cows. (b) How many records have an alarm, by the time at "
             "which the count is known.",
-            partial(alarm_curves, fair, records),
+            partial(figures.alarm_curves, fair.test.records, fair.test.scored, held_out),
         ),
-        leak_check(fair),
+        leak_check(fair, settings.fair_test.shuffles),
     ]
 
 
-def alarms_table(fair: FairTest, name: str) -> Table:
+def alarms_table(fair: FairResults, name: str) -> Table:
     by_method = {method_label(m): metrics for m, metrics in fair.metrics.items() if m != "never"}
-    return alarm_measures.table(name, by_method, words(*fair.assumed))
+    return alarm_measures.table(name, by_method, words(fair.test))
 
 
-def scores_table(fair: FairTest, records: Records) -> Table:
+def scores_table(fair: FairResults) -> Table:
+    records = fair.test.records
     frame = {"Measure": list(MEASURES.values())} | {
         method_label(method): [metrics[key] for key in MEASURES]
         for method, metrics in fair.metrics.items()
@@ -117,42 +120,21 @@ def scores_table(fair: FairTest, records: Records) -> Table:
     caption = (
         "The same alarms, counted interval by interval, with 95 % intervals over cows. The "
         f"positive intervals are those of the last {records.calving_hours:g} h. They are "
-        f"{100 * records.calving[fair.scored].mean():.0f} % of these records, so this precision is "
+        f"{100 * records.calving[fair.test.scored].mean():.0f} % of these records, so this precision is "
         "higher than a barn would see."
     )
     return Table("fair_test", caption, pd.DataFrame(frame), 2)
 
 
-def leak_check(fair: FairTest) -> Table:
+def leak_check(fair: FairResults, shuffles: int) -> Table:
     rows = [
-        (method_label(name), fair.metrics[name]["auc"], intervals.mean(aucs))
-        for name, aucs in fair.shuffled.items()
+        (method_label(name), fair.metrics[name]["auc"], auc) for name, auc in fair.shuffled.items()
     ]
     clock = ("Time since recording began (a leak)", fair.clock_auc, fair.clock_auc.value)
     frame = pd.DataFrame([*rows, clock], columns=["Method", "AUC", "AUC on shuffled counts"])
     caption = (
-        f"The test repeated on {len(fair.shuffled)} shuffles of each record's counts, with a 95 % "
+        f"The test repeated on {shuffles} shuffles of each record's counts, with a 95 % "
         "interval for the mean. A method that uses only behaviour should fall to about 0.5. The "
         "clock does not, because every record ends at calving; no method here can see it."
     )
     return Table("leak_check", caption, frame, 2)
-
-
-def alarm_curves(fair: FairTest, records: Records) -> matplotlib.figure.Figure:
-    figure, (roc, timing) = plotting.panels(1, 2, 3.4, width_ratios=[1, 1.3])
-    seen = fair.scored.any(axis=0)
-    hours = -records.lead_hours.mean(axis=0)[seen]
-    for series, (name, held_out) in enumerate(fair.held_out.items()):
-        style = plotting.line_style(series) | ({"color": plotting.GREY} if name == "never" else {})
-        false, true, _ = roc_curve(records.calving[fair.scored], held_out.scores[fair.scored])
-        roc.plot(false, true, label=method_label(name), **style)
-        alarmed = held_out.alarms.sum(axis=0)[seen] / fair.scored.sum(axis=0)[seen]
-        timing.plot(hours, 100 * alarmed, **style)
-    timing.axvspan(
-        -records.calving_hours, 0, color=plotting.WARM, zorder=0, label="Labelled calving"
-    )
-    roc.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.01))
-    timing.set(xlabel="Hours from calving", ylabel="Records with an alarm (%)", ylim=(-2, 102))
-    plotting.letter([roc, timing], ["All thresholds", "At the training cows' threshold"])
-    plotting.legend_above(figure)
-    return figure

@@ -5,8 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
+from sklearn.metrics import roc_curve
 
 from replications.calving.hmm import Model
 from replications.calving.levels import LEVELS, to_levels
@@ -117,4 +119,25 @@ def published_scores(scores: Mapping[str, Mapping[str, Estimate]]) -> Figure:
         plotting.interval_rows(ax, labels, list(estimates.values()))
         ax.set(xlim=(-0.04, 1.04), xlabel="Mean over test cows")
     plotting.letter(axes, list(scores))
+    return figure
+
+
+def alarm_curves(
+    records: Records, scored: np.ndarray, held_out: Mapping[str, pd.DataFrame]
+) -> Figure:
+    """`held_out` has each method's rows, one for each of the `scored` intervals."""
+    figure, (roc, timing) = plotting.panels(1, 2, 3.4, width_ratios=[1, 1.3])
+    seen, column = np.unique(np.nonzero(scored)[1], return_inverse=True)
+    hours = -records.lead_hours.mean(axis=0)[seen]
+    for series, (name, rows) in enumerate(held_out.items()):
+        style = plotting.line_style(series) | ({"color": GREY} if name == "never" else {})
+        false, true, _ = roc_curve(records.calving[scored], rows["prediction"])
+        roc.plot(false, true, label=method_label(name), **style)
+        alarmed = np.bincount(column, rows["alarm"]) / np.bincount(column)
+        timing.plot(hours, 100 * alarmed, **style)
+    timing.axvspan(-records.calving_hours, 0, color=WARM, zorder=0, label="Labelled calving")
+    roc.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.01))
+    timing.set(xlabel="Hours from calving", ylabel="Records with an alarm (%)", ylim=(-2, 102))
+    plotting.letter([roc, timing], ["All thresholds", "At the training cows' threshold"])
+    plotting.legend_above(figure)
     return figure

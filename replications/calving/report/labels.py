@@ -1,4 +1,11 @@
-"""Names for readers, shared by the tables, figures and text."""
+"""Names for readers, and the way to the longer texts of `prose.jinja`."""
+
+from functools import partial
+
+from replications.common.report import prose
+
+paragraph = partial(prose.paragraph, __package__)
+paragraphs = partial(prose.paragraphs, __package__)
 
 _METHODS = {
     "hmm": "The paper's HMM",

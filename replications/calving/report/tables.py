@@ -1,4 +1,4 @@
-"""The paper's tables, and those of the fair test."""
+"""The paper's tables."""
 
 import numpy as np
 import pandas as pd

@@ -4,9 +4,9 @@ import numpy as np
 
 from replications.benchmark.simulation import Calibration, Measure, Trial
 from replications.calving import leak_free, protocol
-from replications.calving.alarms import LevelFilter
+from replications.calving.alarms import LevelFilter, fit_and_score
 from replications.calving.printed_heifer import printed_counts, printed_schedule
-from replications.calving.records import Records, labelled_windows, scorable
+from replications.calving.records import Records, labelled_windows
 from replications.calving.simulation.twin import records_of
 from replications.common import intervals
 from replications.common.data import Data
@@ -35,10 +35,11 @@ def trial(seed: int, effect: float, cows: int) -> dict[str, Trial]:
 
     width = herd.steps(_TRAILING_HOURS)
     folds = group_folds(herd.cows, _FOLDS, derive_rng(seed, "folds"))
-    scored = scorable(herd, width)
-    fair = leak_free.measure(herd, scored, leak_free.hold_out(LevelFilter(), herd, width, folds))
+    held = leak_free.hold_out(LevelFilter(), herd, width, folds)
+    benchmark = leak_free.HeldOutCows(herd, _TRAILING_HOURS, _FOLDS)
+    fair = benchmark.kind.by_case(benchmark.rows("hmm", held))
     windows, is_calving = labelled_windows(fresh, width)
-    fresh_scores, threshold = leak_free.fit_and_score(LevelFilter(), herd, width, windows)
+    fresh_scores, threshold = fit_and_score(LevelFilter(), herd, width, windows)
 
     def auc(truth: np.ndarray, values: np.ndarray) -> float:
         return intervals.auc(truth.ravel(), values.ravel(), np.zeros(truth.size)).value

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from replications.calving.public_data import BORCHERS2017
+from replications.calving.data import BORCHERS2017
 from replications.calving.simulation.fidelity import FIDELITY
 from replications.calving.study import STUDY
 from replications.suite.synthesis.assessment import as_data, check_published
