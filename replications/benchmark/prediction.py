@@ -38,14 +38,6 @@ class Panel(NamedTuple):
     x_label: str = ""
 
 
-def alarm_panel(rows: pd.DataFrame, time: str) -> Panel:
-    """The column `probability` against the column named by `time`, with each `alarm` marked."""
-    alarms = rows["alarm"].fillna(False).to_numpy(dtype=bool)
-    return Panel(
-        "Probability", rows[time].to_numpy(), rows["probability"].to_numpy(), marked=alarms
-    )
-
-
 class Prediction(NamedTuple):
     method: str
     rows: pd.DataFrame
@@ -128,31 +120,6 @@ def without_current_score(
         told.append((reason == ENDED, f"{some_of(own.index, MOST_NAMED)} ({reason}{since})"))
     named = "; ".join(text for _, text in sorted(told, key=lambda pair: pair[0]))
     return [f"No current score for {len(lacking):,} of {len(last):,} {noun}: {named}.", *ahead]
-
-
-def alarms_found(rows: pd.DataFrame, unit: str, time: str, step: Any, cases: str, when: str) -> str:
-    """Counts the column `alarm`. One is current as in `without_current_score`."""
-    last = rows.drop_duplicates(unit, keep="last")
-    now, ringing = shared_end(last[time]), last[last["alarm"].fillna(False)]
-    current, earlier = (ringing[unit][(ringing[time] >= now - step) == is_it] for is_it in (1, 0))
-    ended = f" Earlier records that end on an alarm: {some_of(earlier)}." * bool(len(earlier))
-    return (
-        f"Alarms at the end of the input ({when.format(now)}): "
-        f"{f'{unit} {some_of(current, MOST_NAMED)}' if len(current) else 'none'}.{ended} In all, "
-        f"{rows['alarm'].sum():,} of {rows['alarm'].count():,} scored {cases} ring, in "
-        f"{rows.groupby(unit)['alarm'].any().sum():,} of {len(last):,} {unit}s."
-    )
-
-
-def against_chance(label: str, metrics: Mapping[str, Estimate]) -> list[str]:
-    """An alarm is of use if either its AUC or the events that it warns of clearly beat chance."""
-    if metrics["events_warned"].low > metrics["events_warned_by_chance"].value:
-        return []
-    gain = Estimate(*(value - 0.5 for value in metrics["auc"][:3]))
-    scores = f"its AUC is {metrics['auc'].text()}, where chance is 0.5"
-    return against_naive(
-        f"the method “{label}”", "a naive baseline, alarms at random", gain, scores
-    )
 
 
 def against_naive(what: str, baseline: str, gain: Estimate, scores: str) -> list[str]:

@@ -20,10 +20,10 @@ from replications.common.methods import SELECTED, call, refuse_taken, require, s
 from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards.look_ahead import held_out_probabilities
 from replications.common.seeds import derive_rng, derive_seed
-from replications.tail_biting import ensemble, fixed, windows
-from replications.tail_biting.herd import SOURCES
-from replications.tail_biting.predictors import NAMES
-from replications.tail_biting.trial import Trial
+from replications.tail_biting import ensemble, windows
+from replications.tail_biting.ann import Trial
+from replications.tail_biting.dlm import NAMES
+from replications.tail_biting.herd import SOURCES, Herd
 
 RANDOM = "random"
 
@@ -54,18 +54,24 @@ def logistic(C: float = 1.0) -> Pipeline:
     return make_pipeline(StandardScaler(), regression)
 
 
-def pen_days(trial: Trial) -> tuple[pd.DataFrame, np.ndarray]:
-    """The methods' rows, and which pen-days they are."""
-    complete = np.all([source.complete for source in trial.sources.values()], axis=0)
+def pen_days(herd: Herd, predictors: Mapping[str, np.ndarray]) -> tuple[pd.DataFrame, np.ndarray]:
+    """The methods' rows, and which pen-days they are. `predictors` are by source."""
+    complete = ~np.any([np.isnan(daily[..., 0]) for daily in predictors.values()], axis=0)
     pen, day = np.nonzero(complete)
     columns = {
         f"{name}_{predictor}": values
-        for name, source in trial.sources.items()
-        for predictor, values in zip(NAMES, source.predictors[complete].T, strict=True)
+        for name, daily in predictors.items()
+        for predictor, values in zip(NAMES, daily[complete].T, strict=True)
     }
-    undocked, no_straw, crowded = fixed.risks_of(trial.herd)[pen].T
+    undocked, no_straw, crowded = ensemble.risks_of(herd)[pen].T
     facts = {"undocked": undocked, "no_straw": no_straw, "crowded": crowded, "week": day // 7 + 1}
     return pd.DataFrame(columns | facts), complete
+
+
+def fit(method: Any, X: pd.DataFrame, y: np.ndarray, seed: int) -> Any:
+    model = seeded(method, seed)
+    call(model, "fit", X, y.astype(int))
+    return model
 
 
 def held_out(
@@ -76,8 +82,7 @@ def held_out(
     for held in [test, *(~test & (fold == number) for number in np.unique(fold[~test]))]:
         training = ~test & ~held
         if held.any() and len(set(y[training])) == 2:
-            model = seeded(method, seed)
-            call(model, "fit", X[training], y[training].astype(int))
+            model = fit(method, X[training], y[training], seed)
             predictions[held] = held_out_probabilities(model, X[held])
     return predictions
 
@@ -88,7 +93,6 @@ def daily_scores(
     folds: np.ndarray,
     seed: int,
     runner: Runner,
-    title: str = "Baselines",
 ) -> dict[str, np.ndarray]:
     """Each method's held-out probabilities, and random ones, as pens by days. `folds` is by pen."""
     refuse_taken(methods, {RANDOM, SELECTED, ensemble.FIXED, *ensemble.every_combination(SOURCES)})
@@ -96,15 +100,15 @@ def daily_scores(
         scorer = "decision_function" if hasattr(method, "decision_function") else "predict_proba"
         require(name, method, "fit(X, y)", f"{scorer}(X)")
     herd = trial.herd
-    X, complete = pen_days(trial)
+    X, complete = pen_days(herd, trial.predictors)
     pen = np.nonzero(complete)[0]
     rows = (X, windows.warning_days(herd.bitten)[complete], folds[pen], herd.test[pen])
     tasks = {
-        name: Task(partial(held_out, method, *rows, derive_seed(seed, name)))
+        name: Task(partial(held_out, method, *rows, derive_seed(seed, name)), method=name)
         for name, method in methods.items()
     }
     daily = {}
-    for name, predictions in runner.run(title, tasks, optional=True).items():
+    for name, predictions in runner.run("Baselines", tasks, optional=True).items():
         daily[name] = np.full(complete.shape, np.nan)
         daily[name][complete] = predictions
     noise = derive_rng(seed, RANDOM).random(complete.shape)

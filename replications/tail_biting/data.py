@@ -67,7 +67,7 @@ def assemble(data: Data) -> tuple[Herd, list[str]]:
             f"{data.file('pens')}, column batch: there is one batch, and two are needed: the last "
             "is for testing, and the others for training."
         )
-    usual_size = _usual_size(pens)
+    usual_size = usual_pen_size(data)
     herd, notes = _herd(data, pens, usual_size)
     _check_events(herd, data.file("events"))
     summary = (
@@ -80,15 +80,17 @@ def assemble(data: Data) -> tuple[Herd, list[str]]:
     return herd, [summary, *notes]
 
 
-def new_pens(data: Data, training: Data) -> tuple[pd.DataFrame, Herd, list[str]]:
+def new_pens(data: Data, usual_size: float) -> tuple[pd.DataFrame, Herd, list[str]]:
     """Pens to be scored, in the order of their herd, which has no events."""
     pens = _ordered_pens(data)
-    herd, notes = _herd(data, pens, _usual_size(_ordered_pens(training)))
+    herd, notes = _herd(data, pens, usual_size)
     dead = {name: np.full((len(pens), 24 * herd.days.max()), np.nan) for name in herd.states}
     return pens, replace(herd, readings=dead | dict(herd.readings)), notes
 
 
-def _usual_size(pens: pd.DataFrame) -> float:
+def usual_pen_size(data: Data) -> float:
+    """The training pens' mean, above which a pen counts as crowded."""
+    pens = _ordered_pens(data)
     return pens["pigs"][pens["order"] < pens["order"].max()].mean()
 
 

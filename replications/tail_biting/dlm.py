@@ -2,15 +2,20 @@
 
 The eight states are the level, the trend per hour, and the cosine and sine terms of the waves of
 24, 12 and 8 hours. A single discount factor stands in for the system variance: R = G C G' / δ.
+Each day's readings and forecast errors are then summarised as the networks' predictors.
 """
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+from replications.common.running.tasks import Runner, Task
+from replications.tail_biting.herd import SOURCES, Herd
 
 STATES = 8
 PERIODS = (24, 12, 8)
@@ -18,6 +23,10 @@ VARIANCE_CAP = 1e4
 """Discounting pauses while the waves' variances sum to over this many V, as in a long gap."""
 _FILTERS_AT_ONCE = 512  # their covariances stay in the processor's cache
 _VARIANCE_ROUNDS = 20
+SUMMARIES = ("min", "q1", "median", "q3", "max", "mean")
+NAMES = tuple(f"{series}_{summary}" for series in ("raw", "error") for summary in SUMMARIES)
+"""The 12 daily predictors of each data source (section 2.3.2)."""
+MIN_PENS, MIN_DAYS = 2, 3
 
 
 class Start(NamedTuple):
@@ -52,6 +61,9 @@ class Model(NamedTuple):
     def standardised_errors(self, readings: np.ndarray) -> np.ndarray:
         forecasts = kalman_filter(readings, self.start, [self.discount], self.variance)
         return forecasts.standardised[0]
+
+    def predictors(self, readings: np.ndarray) -> np.ndarray:
+        return daily_predictors(readings, self.standardised_errors(readings))
 
 
 def design(hours: ArrayLike) -> np.ndarray:
@@ -180,3 +192,60 @@ def tune(readings: np.ndarray, start: Start, discounts: Sequence[float]) -> Mode
 def fit(readings: np.ndarray, discounts: Sequence[float]) -> Model:
     """`readings` are pens by hours, from two or more pens without an event."""
     return tune(readings, start_values(readings), discounts)
+
+
+class Source(NamedTuple):
+    model: Model
+    pens: np.ndarray
+    """The event-free training pens that the model was fitted on."""
+    predictors: np.ndarray
+    """Pens by days by `NAMES`; NaN on a day without all 24 hours."""
+    test_error_sd: float
+
+    @property
+    def complete(self) -> np.ndarray:
+        return ~np.isnan(self.predictors[..., 0])
+
+
+def daily_summaries(hourly: np.ndarray) -> np.ndarray:
+    """Pens by days by `SUMMARIES`, from midnight to midnight. Quartiles are R's type 7.
+
+    >>> daily_summaries(np.arange(24.0)[None]).tolist()
+    [[[0.0, 5.75, 11.5, 17.25, 23.0, 11.5]]]
+    """
+    days = hourly.reshape(len(hourly), -1, 24)
+    return np.stack([*np.quantile(days, np.linspace(0, 1, 5), axis=2), days.mean(axis=2)], axis=2)
+
+
+def daily_predictors(readings: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Pens by days by `NAMES`, from hourly readings and their standardised forecast errors."""
+    return np.concatenate([daily_summaries(readings), daily_summaries(errors)], axis=2)
+
+
+def model_source(
+    readings: np.ndarray, pens: np.ndarray, test: np.ndarray, discounts: Sequence[float]
+) -> Source:
+    model = fit(readings[pens], discounts)
+    errors = model.standardised_errors(readings)
+    return Source(model, pens, daily_predictors(readings, errors), float(np.nanstd(errors[test])))
+
+
+def model_sources(
+    herd: Herd, discounts: Sequence[float], runner: Runner
+) -> tuple[dict[str, Source], list[str]]:
+    """The sources that can be modelled, and a note on each other one."""
+    event_free = ~herd.test & ~herd.bitten.any(axis=1)
+    tasks, notes = {}, []
+    for name, readings in herd.readings.items():
+        days = (~np.isnan(readings)).reshape(len(readings), -1, 24).all(axis=2).sum(axis=1)
+        pens = np.flatnonzero(event_free & (days >= MIN_DAYS))
+        if len(pens) < MIN_PENS:
+            notes.append(
+                f"{SOURCES[name]} is left out: its model needs {MIN_PENS} training pens that have "
+                f"no tail biting and {MIN_DAYS} days of 24 hourly readings; there are {len(pens)}."
+            )
+        elif not days[herd.test].any():
+            notes.append(f"{SOURCES[name]} is left out: the test batch has no complete day of it.")
+        else:
+            tasks[name] = Task(partial(model_source, readings, pens, herd.test, discounts))
+    return runner.run("Dynamic linear models", tasks), notes

@@ -1,9 +1,11 @@
 """Every pen's stay on one grid of days, counted from its start."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+
+from replications.common.safeguards.level import against_earlier_days
 
 SOURCES = {
     "wf": "water_flow",
@@ -16,6 +18,7 @@ SQUARE_ROOTED = ("wf", "af")
 KINDS = ("tail_biting", "fouling", "diarrhoea")
 WARNING_DAYS = 3
 """An alarm is in time on this many days before an event."""
+OWN_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -51,3 +54,9 @@ class Herd:
     def present(self) -> np.ndarray:
         """Pens by days: whether the day is part of the stay."""
         return np.arange(self.bitten.shape[1]) < self.days[:, None]
+
+
+def at_own_level(herd: Herd) -> Herd:
+    """For the fair test and `predict`: each day's readings against the pen's own days before."""
+    relative = {name: against_earlier_days(x, OWN_DAYS) for name, x in herd.readings.items()}
+    return replace(herd, readings=relative)

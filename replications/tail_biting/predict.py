@@ -1,148 +1,208 @@
 """Daily alarms for new pens, from the very models and thresholds that the fair test judged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from replications.benchmark import prediction
-from replications.benchmark.events import alarm_measures, probability
-from replications.benchmark.prediction import FLAG, Prediction, Predictor, alarm_panel
+from replications.benchmark.events import predict as events
+from replications.benchmark.events.probability import Calibration
+from replications.benchmark.prediction import FLAG, Prediction, Predictor
 from replications.benchmark.run import Run
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, SELECTED
-from replications.common.running.tasks import Task
+from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards import health
+from replications.common.safeguards.look_ahead import held_out_probabilities
 from replications.common.seeds import derive_seed
-from replications.learners.classifiers import probabilities
 from replications.learners.h2o.server import require_java
-from replications.tail_biting import ann, baselines, ensemble, fixed, leak_free, windows
-from replications.tail_biting.data import SCHEMAS, assemble, new_pens
+from replications.tail_biting import ann, baselines, dlm, ensemble, leak_free, windows
+from replications.tail_biting.data import SCHEMAS, assemble, new_pens, usual_pen_size
 from replications.tail_biting.ensemble import FIXED
-from replications.tail_biting.herd import SOURCES, WARNING_DAYS, Herd
-from replications.tail_biting.predictors import daily_predictors
+from replications.tail_biting.herd import OWN_DAYS, SOURCES, WARNING_DAYS, Herd, at_own_level
 from replications.tail_biting.report import fair_report
-from replications.tail_biting.report.labels import method_label
+from replications.tail_biting.report.labels import method_label, paragraphs
+from replications.tail_biting.scoring import ByDay, share_warned
 from replications.tail_biting.settings import TailBitingSettings
-from replications.tail_biting.trial import OWN_DAYS, Trial, at_own_level, prepare
 
-INPUT = tuple(replace(schema, min_rows=1) for schema in SCHEMAS if schema.name != "events")
-DEFAULTS = (CHALLENGER, SELECTED)
 _UNDER_WAY = "the day is not over"
-_WHEN = "{:%Y-%m-%d}"
+_DAY = np.timedelta64(1, "D")
 
 
-class _Scores(NamedTuple):
-    label: str
-    sources: Sequence[str]
-    held_out: np.ndarray
-    """Of the training data's pens, by day."""
-    new: np.ndarray
+class Ensemble(NamedTuple):
+    """The training batches' choice. Its networks are their training pairs and a seed."""
+
+    combination: str
+    networks: dict[str, list[ann.Network]]
+    search: ann.Search
+    fixed: ensemble.FixedModel
+    members: dict[str, ensemble.Member]
+
+    def daily(self, herd: Herd, predictors: Mapping[str, np.ndarray], runner: Runner) -> np.ndarray:
+        tasks = {
+            name: Task(partial(ann.apply, self.networks[name], own, self.search), method=SELECTED)
+            for name, own in predictors.items()
+        }
+        daily = runner.run_method("New pens", tasks) | {FIXED: self.fixed.daily(herd)}
+        members = {name: self.members[name]._replace(probability=x) for name, x in daily.items()}
+        return ensemble.posterior(members, self.combination)
 
 
-def predict(run: Run[TailBitingSettings], new: Data, name: str) -> Prediction:
+class Rival(NamedTuple):
+    name: str
+    classifier: Any
+
+    def daily(self, herd: Herd, predictors: Mapping[str, np.ndarray], runner: Runner) -> np.ndarray:
+        X, complete = baselines.pen_days(herd, predictors)
+        scores = np.full(complete.shape, np.nan)
+        if complete.any():
+            score = partial(held_out_probabilities, self.classifier, X)
+            scores[complete] = events.in_this_process("New pens", self.name, score)
+        return scores
+
+
+class Fitted(NamedTuple):
+    method: Ensemble | Rival
+    models: dict[str, dlm.Model]
+    ranges: dict[str, tuple[float, float]]
+    """Both by source. The ranges are those of the training pens' readings, at their own level."""
+    longest_stay: int
+
+
+def fit(run: Run[TailBitingSettings], name: str) -> events.Model[Fitted]:
     settings, rate = run.settings, run.settings.events_per_100_pen_days
     herd, notes = assemble(run.data)
-    stays, given, input_notes = new_pens(new, run.data)
-    herd, given = at_own_level(herd), at_own_level(given)
-    trial, more = prepare(
+    herd = at_own_level(herd)
+    trial, more = ann.prepare(
         herd, settings.discounts.grid, settings.test_controls, run.seed, run.runner
     )
-    scores = _selected(run, trial, given) if name == SELECTED else _rival(run, trial, given, name)
-    held_out = {name: [scores.held_out]}
-    judged = leak_free.judge_all(held_out, herd, settings.shifts, run.seed, run.runner, rate)
-    if not judged:
-        raise UserError(f"The last batch has no event on which {scores.label} could be tested.")
-    ((_, threshold, metrics),) = judged[name]
-    pen, day = np.nonzero(given.present)
-    score, sensors = scores.new[pen, day], ", ".join(SOURCES[name] for name in scores.sources)
+    method, label, held_out = (
+        _selected(run, trial) if name == SELECTED else _rival(run, trial, name)
+    )
+    thresholds = leak_free.training_thresholds({name: [held_out]}, herd)
+    if not (rows := list(leak_free.last_batch_rows({name: [held_out]}, thresholds, herd))):
+        raise UserError(f"The last batch has no event on which {label} could be tested.")
+    test = leak_free.LastBatch(trial, [], ByDay.of(herd, settings.shifts, run.seed, rate))
+    fair = leak_free.judge(test, rows, run.runner)
+
+    sources = list(method.networks if isinstance(method, Ensemble) else trial.sources)
+    seen = {source: herd.readings[source][~herd.test] for source in sources}
+    fitted = Fitted(
+        method,
+        {source: trial.sources[source].model for source in sources},
+        {source: (np.nanmin(readings), np.nanmax(readings)) for source, readings in seen.items()},
+        herd.days[~herd.test].max(),
+    )
+    days = windows.single_days(held_out, herd.bitten)
+    own_rate = 100 * (1 - (1 - days.event.mean()) ** (1 / WARNING_DAYS))
+    untimed = bool(fair.metrics[name]["shift_p"].value > 0.05)
+    wording = events.Wording(
+        label=label,
+        words=fair_report.words(fair),
+        target=f"tail biting within {WARNING_DAYS} days",
+        tested=f"on the last training batch ({herd.batch_names[-1]})",
+        assumed=(
+            f"The probabilities are for pens with {rate or own_rate:.2g} tail-biting events per "
+            f"100 pen-days{'' if rate else ', as in the training data'}; "
+            "study.events_per_100_pen_days sets that."
+        ),
+        tables=[fair_report.alarms_table("measured_error", fair), fair_report.scores_table(fair)],
+        notes=[
+            *paragraphs(
+                "predicted_rows",
+                sensors=_named(sources),
+                own_days=OWN_DAYS,
+                warning_days=WARNING_DAYS,
+                flag=FLAG,
+            ),
+            *(f"In training: {note}" for note in [*notes, *more]),
+        ],
+        quoted=("sensitivity", "false_alarms_per_100_pen_days"),
+        caveats=["Its timing was not shown to be better than chance."] * untimed,
+    )
+    every_pen = pd.DataFrame({"unit": days.pen, "truth": days.event, "prediction": days.score})
+    calibration = Calibration.of(every_pen, share_warned(rate))
+    return events.Model(fitted, thresholds[name][0], fair.metrics[name], calibration, wording)
+
+
+def _selected(
+    run: Run[TailBitingSettings], trial: ann.Trial
+) -> tuple[Ensemble | Rival, str, np.ndarray]:
+    """The fitted method, its label, and its held-out scores as pens by days."""
+    if run.engine == "original":
+        require_java()
+    search = run.settings.networks.search(run.engine)
+    (choice,) = leak_free.choose({run.seed: trial}, search, run.runner)
+    networks = {n: choice.networks[n] for n in choice.combination.split("+") if n != FIXED}
+    fixed = ensemble.fit_fixed(trial.herd, ~trial.herd.test)
+    label = f"{method_label(choice.combination)} with the alarm type “{choice.alarm_type}”"
+    method = Ensemble(choice.combination, networks, search, fixed, choice.members)
+    return method, label, choice.daily[SELECTED]
+
+
+def _rival(run: Run, trial: ann.Trial, name: str) -> tuple[Ensemble | Rival, str, np.ndarray]:
+    herd, method = trial.herd, run.methods[name]
+    folds = leak_free.event_folds(herd)
+    daily = baselines.daily_scores(trial, {name: method}, folds, run.seed, run.runner)
+    prediction.refuse_failure(run.runner.failures, name)
+    X, complete = baselines.pen_days(herd, trial.predictors)
+    training = ~herd.test[np.nonzero(complete)[0]]
+    warned = windows.warning_days(herd.bitten)[complete]
+    call = partial(
+        baselines.fit, method, X[training], warned[training], derive_seed(run.seed, name)
+    )
+    fitted = Rival(name, events.in_this_process("New pens", name, call))
+    return fitted, method_label(name), daily[name]
+
+
+def cases(
+    model: events.Model[Fitted], new: Data, stays: pd.DataFrame, given: Herd, runner: Runner
+) -> events.Cases:
+    """A row for each day of each stay. `given` is at the pens' own level."""
+    method, models, ranges, longest_stay = model.fitted
+    if absent := [name for name in models if name not in given.states]:
+        raise UserError(
+            f"input: {model.wording.label} needs readings of {_named(absent)} in sensors.csv. To "
+            "do without a sensor, remove its column from the training data too."
+        )
     if given.days.max() < 2:
         raise UserError(
             f"{new.file('sensors')}: a day is judged against a pen's own earlier readings, so the "
-            f"input needs two days with all 24 hours of {sensors}."
+            f"input needs two days with all 24 hours of {_named(list(models))}."
         )
-    days = windows.single_days(scores.held_out, herd.bitten)
-    weight = leak_free.quiet_weight(days.event, rate)
-    dates = given.start[pen] + day * np.timedelta64(1, "D")
-    rows = stays.iloc[pen][["pen", "batch"]].reset_index(drop=True)
+    predictors = {name: own.predictors(given.readings[name]) for name, own in models.items()}
+    pen, day = np.nonzero(given.present)
+    score, dates = method.daily(given, predictors, runner)[pen, day], given.start[pen] + day * _DAY
+    rows = stays.iloc[pen][["pen", "batch"]].reset_index(drop=True).assign(date=dates)
     ends = new.tables["sensors"].groupby("pen")["time"].max()
     now = ends.reindex(rows["pen"]).clip(lower=prediction.shared_end(ends)).to_numpy()
     under_way = dates + np.timedelta64(22 * 60 + 55, "m") > now
-    rows = rows.assign(
-        date=dates,
-        probability=probability.curve(days.score, days.event, weight)(score),
-        alarm=pd.Series(score >= threshold, dtype="boolean").mask(np.isnan(score)),
-        score=score,
-        threshold=threshold,
-        reason=_reasons(given, scores.sources, np.isnan(score), under_way),
-        **{FLAG: _outside(given, herd, scores.sources)[pen, day]},
-        fair_sensitivity=metrics["sensitivity"].value,
-        fair_false_alarms_per_100_pen_days=metrics["false_alarms_per_100_pen_days"].value,
-    )
-    # While a day is under way, yesterday's score is current, unless a sensor has failed since.
-    ended = rows.assign(date=dates - under_way * np.timedelta64(1, "D"))
-    ended, no_time = ended[ended["reason"] != _UNDER_WAY], pd.Timedelta(0)
-    own_rate = 100 * (1 - (1 - days.event.mean()) ** (1 / WARNING_DAYS))
-    assumed = (
-        f"The probabilities are for pens with {rate or own_rate:.2g} tail-biting events per 100 "
-        f"pen-days{'' if rate else ', as in the training data'}; study.events_per_100_pen_days "
-        "sets that."
-    )
-    untimed = " Its timing was not shown to be better than chance." * bool(
-        metrics["shift_p"].value > 0.05
-    )
-    return Prediction(
-        scores.label,
+    reason = _reasons(given, list(models), np.isnan(score), under_way)
+    hours = [prediction.outside(given.readings[name], seen) for name, seen in ranges.items()]
+    outside = np.any(hours, axis=0).reshape(len(given.names), -1, 24).any(axis=2)
+    return events.Cases(
         rows,
-        [
-            *prediction.without_current_score(
-                ended["pen"], ended["date"], ended["reason"], no_time, "pens", _WHEN
-            ),
-            *prediction.against_chance(scores.label, metrics),
-        ],
-        [
-            prediction.alarms_found(ended, "pen", "date", no_time, "pen-days", _WHEN),
-            f"The method “{scores.label}” was tested on the last training batch "
-            f"({herd.batch_names[-1]}). "
-            f"{alarm_measures.sentence(metrics, fair_report.words(rate))}{untimed}",
-            assumed,
-            *prediction.seen_in_training(
-                new.tables["sensors"], run.data.tables["sensors"], ["pen", "time"]
-            ),
-        ],
-        [
-            fair_report.alarms_table("measured_error", judged, rate),
-            fair_report.scores_table(judged),
-            *probability.calibration_items(
-                probability.calibration(days.score, days.event, days.pen, weight), "pens", assumed
-            ),
-        ],
-        [
-            "A date's score is known at the midnight that ends it, and uses nothing later. It "
-            f"needs all 24 hours of {sensors}, which are set against the pen's own {OWN_DAYS} days "
-            "before. reason says why a row has no prediction.",
-            "The models learned from the batches before the last. An alarm is a score at or above "
-            "the threshold that those batches chose, as in the fair test.",
-            "The measured error is that of this one fitted model. Where the seed matters, the "
-            "study's report gives the mean over several seeds, and so other figures.",
-            f"The probability is how often tail biting followed such a score within {WARNING_DAYS} "
-            "days in held-out pens.",
-            f"{FLAG} marks a day with a reading further from its pen's own level than any in "
-            "training, or one later in the stay than any training day.",
-            *(f"In training: {note}" for note in [*notes, *more]),
-            *(f"In the input: {note}" for note in input_notes),
-        ],
-        {
-            f"Pen {name}": [alarm_panel(rows[pen == number], "date")]
-            for number, name in enumerate(given.names)
-            if given.days[number]
-        },
-        f"The probability of tail biting within {WARNING_DAYS} days. Triangles are alarms.",
+        score,
+        reason,
+        outside=outside[pen, day] | (day >= longest_stay),
+        unit=rows["pen"],
+        time=rows["date"],
+        noun="pen-days",
+        when="{:%Y-%m-%d}",
+        grace=pd.Timedelta(0),
+        # While a day is under way, yesterday's score is current, unless a sensor has failed since.
+        current_at=pd.Series(dates - under_way * _DAY).mask(reason == _UNDER_WAY),
+        titles=given.names[pen],
     )
+
+
+def _named(sources: Sequence[str]) -> str:
+    return ", ".join(SOURCES[name] for name in sources)
 
 
 def _reasons(
@@ -159,88 +219,14 @@ def _reasons(
     )
 
 
-def _on_new_pens(trial: Trial, given: Herd, sources: Sequence[str], label: str) -> Trial:
-    """The training pens' dynamic linear models, filtered through the new pens' readings."""
-    if absent := [SOURCES[name] for name in sources if name not in given.states]:
-        raise UserError(
-            f"input: {label} needs readings of {', '.join(absent)} in sensors.csv. To do without "
-            "a sensor, remove its column from the training data too."
-        )
-    modelled = {}
-    for name in sources:
-        readings, source = given.readings[name], trial.sources[name]
-        errors = source.model.standardised_errors(readings)
-        modelled[name] = source._replace(predictors=daily_predictors(readings, errors))
-    return trial._replace(herd=given, sources=modelled)
+def predict(run: Run[TailBitingSettings], new: Data, name: str) -> Prediction:
+    stays, given, notes = new_pens(new, usual_pen_size(run.data))
+    model, key = fit(run, name), ["pen", "time"]
+    seen = prediction.seen_in_training(new.tables["sensors"], run.data.tables["sensors"], key)
+    found = cases(model, new, stays, at_own_level(given), run.runner)
+    notes = [f"In the input: {note}" for note in notes]
+    return events.predict(model, found._replace(remarks=seen, notes=notes))
 
 
-def _selected(run: Run[TailBitingSettings], trial: Trial, given: Herd) -> _Scores:
-    if run.engine == "original":
-        require_java()
-    search = run.settings.networks.search(run.engine)
-    (fair,) = leak_free.choose({run.seed: trial}, search, run.runner)
-    label = f"{method_label(fair.combination)} with the alarm type “{fair.alarm_type}”"
-    sources = [name for name in fair.combination.split("+") if name != FIXED]
-    new = _on_new_pens(trial, given, sources, label)
-    tasks = {
-        name: Task(partial(_apply, fair.networks[name], new.sources[name].predictors, search))
-        for name in sources
-    }
-    daily = run.runner.run_method("New pens", tasks)
-    daily[FIXED] = fixed.fit(trial.herd, ~trial.herd.test).daily(given)
-    members = {name: fair.members[name]._replace(probability=new) for name, new in daily.items()}
-    scores = ensemble.posterior(members, fair.combination)
-    return _Scores(label, sources, fair.daily[SELECTED], scores)
-
-
-def _apply(
-    networks: Sequence[ann.Network], predictors: np.ndarray, search: ann.Search
-) -> np.ndarray:
-    """Trained again from the same rows and seed, which gives the same networks."""
-    complete, daily = ~np.isnan(predictors[..., 0]), np.full(predictors.shape[:2], np.nan)
-    if complete.any():
-        said = [
-            probabilities(
-                [network.problem._replace(X_new=predictors[complete])],
-                [network.architecture],
-                search.epochs,
-                search.engine,
-            )[0][0]
-            for network in networks
-        ]
-        daily[complete] = np.mean(said, axis=0)
-    return daily
-
-
-def _rival(run: Run[TailBitingSettings], trial: Trial, given: Herd, name: str) -> _Scores:
-    herd, method, label = trial.herd, run.methods[name], method_label(name)
-    new = _on_new_pens(trial, given, list(trial.sources), label)
-    folds = leak_free.event_folds(herd)
-    found = baselines.daily_scores(trial, {name: method}, folds, run.seed, run.runner)
-    prediction.refuse_failure(run.runner.failures, name)
-    daily = found[name]
-
-    (X, complete), (X_new, wanted) = baselines.pen_days(trial), baselines.pen_days(new)
-    training = ~herd.test[np.nonzero(complete)[0]]
-    rows = pd.concat([X[training], X_new], ignore_index=True)
-    is_new = np.arange(len(rows)) >= training.sum()
-    labels = np.r_[
-        windows.warning_days(herd.bitten)[complete][training], np.zeros(len(X_new), bool)
-    ]
-    # With one fold, only the new rows are held out.
-    one_fold = np.zeros(len(rows), dtype=int)
-    call = partial(
-        baselines.held_out, method, rows, labels, one_fold, is_new, derive_seed(run.seed, name)
-    )
-    scores = np.full(wanted.shape, np.nan)
-    scores[wanted] = run.runner.run_method("New pens", {name: Task(call)})[name][is_new]
-    return _Scores(label, list(trial.sources), daily, scores)
-
-
-def _outside(given: Herd, herd: Herd, sources: Sequence[str]) -> np.ndarray:
-    hours = [prediction.outside(given.readings[s], herd.readings[s][~herd.test]) for s in sources]
-    by_day = np.any(hours, axis=0).reshape(len(given.names), -1, 24).any(axis=2)
-    return by_day | (np.arange(by_day.shape[1]) >= herd.days[~herd.test].max())
-
-
-PREDICTOR = Predictor(INPUT, DEFAULTS, predict)
+_INPUT = tuple(replace(schema, min_rows=1) for schema in SCHEMAS if schema.name != "events")
+PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), predict)

@@ -1,33 +1,37 @@
 """The evaluation as published: first pen by pen, then day by day, both on the last batch."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from replications.benchmark.scores import Score
 from replications.common.folds import group_folds
 from replications.common.intervals import Estimate
 from replications.common.running.tasks import Runner
 from replications.common.seeds import derive_rng
-from replications.tail_biting import ann, ensemble, fixed, roc, windows
-from replications.tail_biting.controls import ALARM_TYPES, Cases
-from replications.tail_biting.ensemble import FIXED, Member
-from replications.tail_biting.herd import Herd
-from replications.tail_biting.trial import (
+from replications.tail_biting import ann, ensemble, roc, windows
+from replications.tail_biting.ann import (
+    ALARM_TYPES,
+    Cases,
     Networks,
     Trial,
     mean_daily,
     restart_networks,
     train_networks,
 )
+from replications.tail_biting.ensemble import FIXED, Member
+from replications.tail_biting.herd import Herd
+from replications.tail_biting.windows import DAY_LEVEL
 
 
 class FixedResults(NamedTuple):
-    model: fixed.Model
-    training: list[fixed.Thresholds]
-    carried_over: fixed.Thresholds
+    model: ensemble.FixedModel
+    training: list[ensemble.FixedThresholds]
+    carried_over: ensemble.FixedThresholds
     """The two training sets' mean thresholds, which the ensembles use, on the test pens."""
-    test: fixed.Thresholds
+    test: ensemble.FixedThresholds
     """Thresholds chosen on the test pens."""
 
 
@@ -127,7 +131,7 @@ def _score(trial: Trial, networks: Networks, results: FixedResults) -> Start:
     fixed_daily = np.where(herd.test[:, None], results.model.daily(herd), np.nan)
     early, late, _ = results.carried_over
     rates = np.mean([(t.alarms.sensitivity, t.alarms.specificity) for t in results.training], 0)
-    thresholds = fixed.threshold_on(np.arange(fixed_daily.shape[1]), early, late)
+    thresholds = ensemble.threshold_on(np.arange(fixed_daily.shape[1]), early, late)
 
     pen_level = {}
     for alarm_type in ALARM_TYPES:
@@ -152,11 +156,15 @@ def _score(trial: Trial, networks: Networks, results: FixedResults) -> Start:
 
 
 def fixed_results(trial: Trial) -> FixedResults:
-    model = fixed.fit(trial.herd, ~trial.herd.test)
+    model = ensemble.fit_fixed(trial.herd, ~trial.herd.test)
     daily, (training_sets, test) = model.daily(trial.herd), trial.matching
-    training = [fixed.best_thresholds(daily, cases, roc.most_accurate) for cases in training_sets]
-    carried_over = fixed.judge(daily, test, *np.mean([(t.early, t.late) for t in training], 0))
-    on_test = fixed.best_thresholds(daily, test, roc.best_sum)
+    training = [
+        ensemble.fixed_thresholds(daily, cases, roc.most_accurate) for cases in training_sets
+    ]
+    carried_over = ensemble.fixed_alarms(
+        daily, test, *np.mean([(t.early, t.late) for t in training], 0)
+    )
+    on_test = ensemble.fixed_thresholds(daily, test, roc.best_sum)
     return FixedResults(model, training, carried_over, on_test)
 
 
@@ -208,3 +216,52 @@ def day_level(scores: np.ndarray, herd: Herd) -> DayLevel | None:
     }
     chance = windows.by_chance(scores)
     return DayLevel(scored, performance, roc.performance(*chance), chance, alarms)
+
+
+def paper_auc(performance: roc.Performance) -> Estimate:
+    """With the paper's interval, which takes every case as independent."""
+    return Estimate(*performance[:3], performance.best.events + performance.best.quiet)
+
+
+def _metrics(starts: Sequence[roc.Performance], **more: Sequence[float]) -> dict[str, Estimate]:
+    """Means over the random starts."""
+    values: dict[str, Sequence[float]] = {
+        "rank_auc": [start.rank_auc for start in starts],
+        "sensitivity": [start.best.sensitivity for start in starts],
+        "specificity": [start.best.specificity for start in starts],
+        "alarm_error_rate": [start.best.error_rate for start in starts],
+    }
+    cases = paper_auc(starts[0]).n
+    estimates = {"auc": mean_auc(starts)._replace(n=cases)} | {
+        name: Estimate(over_starts(each).value, n=cases) for name, each in (values | more).items()
+    }
+    return {name: found for name, found in estimates.items() if not np.isnan(found.value)}
+
+
+def published_scores(evaluation: Evaluation) -> Iterator[Score]:
+    for method in evaluation.day_level:
+        starts = evaluation.days(method)
+        metrics = _metrics(
+            [start.performance for start in starts],
+            chance_auc=[start.chance.auc for start in starts],
+            chance_rank_auc=[start.chance.rank_auc for start in starts],
+            false_alarms_per_100_pen_days=[
+                100 * (1 - start.performance.best.specificity) for start in starts
+            ],
+        )
+        yield from (Score("paper", DAY_LEVEL, method, *item) for item in metrics.items())
+    for alarm_type, combinations in evaluation.pen_level.items():
+        for method in combinations:
+            metrics = _metrics(evaluation.pens(alarm_type, method))
+            yield from (Score("paper", alarm_type, method, *item) for item in metrics.items())
+
+
+def published_predictions(evaluation: Evaluation, herd: Herd) -> list[pd.DataFrame]:
+    return [
+        windows.prediction_rows(
+            "paper", method, start.scored, start.performance.best.threshold, herd, number
+        )
+        for method in evaluation.day_level
+        for number, start in enumerate(evaluation.days(method), 1)
+        if number == 1 or method != FIXED
+    ]

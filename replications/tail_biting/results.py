@@ -1,103 +1,81 @@
-"""Both protocols' results as the standard tables of scores and predictions."""
+"""Everything that a run computes, and whether a user's data are enough for it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from replications.benchmark.scores import Score, score_table
-from replications.common.intervals import Estimate
-from replications.common.over_seeds import SEED_NUMBER
-from replications.tail_biting import roc
-from replications.tail_biting.ensemble import FIXED
-from replications.tail_biting.herd import Herd
-from replications.tail_biting.leak_free import FairTest, Judged, mean_metrics
-from replications.tail_biting.protocol import Evaluation, mean_auc, over_starts
-from replications.tail_biting.windows import Scored
-
-DAY_LEVEL = "real_life"
-
-
-def scores(evaluation: Evaluation, fair: FairTest) -> pd.DataFrame:
-    return score_table([*_published_scores(evaluation), *fair_scores(fair.judged)])
-
-
-def fair_scores(judged: Mapping[str, Sequence[Judged]]) -> Iterator[Score]:
-    for method, by_seed in judged.items():
-        for item in mean_metrics(by_seed).items():
-            yield Score("leak_free", DAY_LEVEL, method, *item)
+from replications.benchmark.events.scoring import as_scores
+from replications.benchmark.run import Run
+from replications.benchmark.scores import score_table
+from replications.common import over_seeds
+from replications.common.data import Data
+from replications.common.methods import set_apart
+from replications.common.running.tasks import Runner
+from replications.learners.h2o.server import require_java
+from replications.tail_biting import ann, baselines, leak_free, protocol
+from replications.tail_biting.data import assemble
+from replications.tail_biting.ensemble import day_level_combinations
+from replications.tail_biting.herd import at_own_level
+from replications.tail_biting.scoring import ByDay, as_windows
+from replications.tail_biting.settings import TailBitingSettings
+from replications.tail_biting.windows import DAY_LEVEL
 
 
-def paper_auc(performance: roc.Performance) -> Estimate:
-    """With the paper's interval, which takes every case as independent."""
-    return Estimate(*performance[:3], performance.best.events + performance.best.quiet)
+class Results(NamedTuple):
+    trial: ann.Trial
+    notes: list[str]
+    published: protocol.Evaluation
+    fair: leak_free.FairResults
+    unscored: list[str]
+    """The combinations and rivals that the fair test has no result for."""
+
+    def scores(self) -> pd.DataFrame:
+        fair = as_scores("leak_free", DAY_LEVEL, self.fair.metrics)
+        return score_table([*protocol.published_scores(self.published), *fair])
+
+    def predictions(self) -> pd.DataFrame:
+        published = protocol.published_predictions(self.published, self.trial.herd)
+        return pd.concat([*published, as_windows(self.fair.predictions)], ignore_index=True)
 
 
-def _metrics(starts: Sequence[roc.Performance], **more: Sequence[float]) -> dict[str, Estimate]:
-    """Means over the random starts."""
-    values: dict[str, Sequence[float]] = {
-        "rank_auc": [start.rank_auc for start in starts],
-        "sensitivity": [start.best.sensitivity for start in starts],
-        "specificity": [start.best.specificity for start in starts],
-        "alarm_error_rate": [start.best.error_rate for start in starts],
-    }
-    cases = paper_auc(starts[0]).n
-    estimates = {"auc": mean_auc(starts)._replace(n=cases)} | {
-        name: Estimate(over_starts(each).value, n=cases) for name, each in (values | more).items()
-    }
-    return {name: found for name, found in estimates.items() if not np.isnan(found.value)}
+def compute(run: Run[TailBitingSettings]) -> Results:
+    settings, networks, seed, runner = run.settings, run.settings.networks, run.seed, run.runner
+    if run.engine == "original":
+        require_java()
+    trial, own_level, notes = _trials(run.data, settings.discounts.grid, settings, seed, runner)
+    search, (methods, _) = networks.search(run.engine), set_apart(run.methods)
+    rivals = baselines.daily_scores(trial, methods, leak_free.event_folds(trial.herd), seed, runner)
+    published = protocol.evaluate(
+        trial,
+        search,
+        folds=networks.folds,
+        starts=settings.random_starts,
+        rivals=rivals,
+        seed=seed,
+        runner=runner,
+    )
+    seeds = over_seeds.seeds(seed, settings.fair_seeds)
+    trials = ann.rematched(own_level, settings.test_controls, seeds)
+    kind = ByDay.of(trial.herd, settings.shifts, seed, settings.events_per_100_pen_days)
+    test = leak_free.LastBatch(own_level, leak_free.choose(trials, search, runner), kind)
+    fair = leak_free.judge(test, list(test.held_out(run.methods, run)), runner)
+    expected = [*day_level_combinations(trial.sources), *rivals]
+    return Results(trial, notes, published, fair, [n for n in expected if n not in fair.metrics])
 
 
-def _published_scores(evaluation: Evaluation) -> Iterator[Score]:
-    for method in evaluation.day_level:
-        starts = evaluation.days(method)
-        metrics = _metrics(
-            [start.performance for start in starts],
-            chance_auc=[start.chance.auc for start in starts],
-            chance_rank_auc=[start.chance.rank_auc for start in starts],
-            false_alarms_per_100_pen_days=[
-                100 * (1 - start.performance.best.specificity) for start in starts
-            ],
-        )
-        yield from (Score("paper", DAY_LEVEL, method, *item) for item in metrics.items())
-    for alarm_type, combinations in evaluation.pen_level.items():
-        for method in combinations:
-            metrics = _metrics(evaluation.pens(alarm_type, method))
-            yield from (Score("paper", alarm_type, method, *item) for item in metrics.items())
+def check(data: Data, settings: TailBitingSettings) -> list[str]:
+    # Which pens and days can be used does not depend on the discount, so one will do.
+    return _trials(data, settings.discounts.grid[:1], settings, 0, Runner())[2]
 
 
-def predictions(evaluation: Evaluation, fair: FairTest, herd: Herd) -> pd.DataFrame:
-    parts = [
-        _rows("paper", method, start.scored, start.performance.best.threshold, herd, number)
-        for method in evaluation.day_level
-        for number, start in enumerate(evaluation.days(method), 1)
-        if number == 1 or method != FIXED
-    ]
-    return pd.concat(parts + fair_predictions(fair.judged, herd), ignore_index=True)
-
-
-def fair_predictions(judged: Mapping[str, Sequence[Judged]], herd: Herd) -> list[pd.DataFrame]:
-    test_pens = np.flatnonzero(herd.test)
-    return [
-        _rows("leak_free", method, scored._replace(pen=test_pens[scored.pen]), threshold, herd, n)
-        for method, by_seed in judged.items()
-        for n, (scored, threshold, _) in enumerate(by_seed, 1)
-    ]
-
-
-def _rows(
-    protocol: str, method: str, scored: Scored, threshold: float, herd: Herd, number: int
-) -> pd.DataFrame:
-    """`time` is the midnight at which the score is known."""
-    columns = {
-        "protocol": protocol,
-        "task": DAY_LEVEL,
-        "method": method,
-        "unit": pd.array(herd.names, dtype="str")[scored.pen],
-        "time": herd.start[scored.pen] + (scored.day + 1) * np.timedelta64(1, "D"),
-        "truth": scored.event.astype(float),
-        "prediction": scored.score,
-        "alarm": scored.score >= threshold,
-        SEED_NUMBER: number,
-    }
-    return pd.DataFrame(columns)
+def _trials(
+    data: Data, discounts: list[float], settings: TailBitingSettings, seed: int, runner: Runner
+) -> tuple[ann.Trial, ann.Trial, list[str]]:
+    """As published and at the pens' own level, with notes on what is left out."""
+    herd, notes = assemble(data)
+    (trial, more), (own_level, fewer) = (
+        ann.prepare(each, discounts, settings.test_controls, seed, runner)
+        for each in (herd, at_own_level(herd))
+    )
+    more += [f"In the fair test: {note}" for note in fewer if note not in more]
+    return trial, own_level, notes + more

@@ -1,85 +1,54 @@
 """The tail-biting study, as the suite sees it."""
 
-from replications.benchmark.challenger_section import with_challenge
-from replications.benchmark.run import Run
+from replications.benchmark.contests import AUC, Contest, Unpaired
+from replications.benchmark.events.scoring import Events
 from replications.benchmark.study import Study
-from replications.common import over_seeds
-from replications.common.article import Article, Section
-from replications.common.methods import set_apart
-from replications.learners.h2o.server import require_java
-from replications.tail_biting import baselines, leak_free, results
-from replications.tail_biting.challenge import challenge
-from replications.tail_biting.check import assess
-from replications.tail_biting.comparison import CONTESTS
-from replications.tail_biting.data import SCHEMAS, assemble
-from replications.tail_biting.ensemble import day_level_combinations
+from replications.tail_biting import results
+from replications.tail_biting.ann import ALARM_TYPES
+from replications.tail_biting.data import SCHEMAS
 from replications.tail_biting.predict import PREDICTOR
-from replications.tail_biting.protocol import evaluate
-from replications.tail_biting.report import article, fair_report
-from replications.tail_biting.report.claims import claims
-from replications.tail_biting.report.errata import errata, remarks
-from replications.tail_biting.report.headline import headline
-from replications.tail_biting.report.labels import method_label
+from replications.tail_biting.report.article import article
 from replications.tail_biting.settings import TailBitingSettings
 from replications.tail_biting.simulation.calibration import CALIBRATION
 from replications.tail_biting.simulation.fidelity import FIDELITY
-from replications.tail_biting.trial import at_own_level, prepare, rematched
 from synthetic import tail_biting as generator
 
+_SEARCH = (
+    "discounts",
+    "networks",
+    "random_starts",
+    "fair_seeds",
+    "shifts",
+    "events_per_100_pen_days",
+)
+_RANK_AUC = AUC._replace(name="rank_auc", label="rank AUC")
 
-def replicate(run: Run[TailBitingSettings]) -> Article:
-    settings, networks, seed, runner = run.settings, run.settings.networks, run.seed, run.runner
-    if run.engine == "original":
-        require_java()
-    methods, challenger = set_apart(run.methods)
-    herd, notes = assemble(run.data)
-    trial, more = prepare(herd, settings.discounts.grid, settings.test_controls, seed, runner)
-    rivals = baselines.daily_scores(trial, methods, leak_free.event_folds(herd), seed, runner)
-    search = networks.search(run.engine)
-    evaluation = evaluate(
-        trial,
-        search,
-        folds=networks.folds,
-        starts=settings.random_starts,
-        rivals=rivals,
-        seed=seed,
-        runner=runner,
-    )
-    fair_trial, fewer = prepare(
-        at_own_level(herd), settings.discounts.grid, settings.test_controls, seed, runner
-    )
-    more += [f"In the fair test: {note}" for note in fewer if note not in more]
-    fair = leak_free.fair_test(
-        rematched(fair_trial, settings.test_controls, over_seeds.seeds(seed, settings.fair_seeds)),
-        search,
-        methods=methods,
-        shifts=settings.shifts,
-        runner=runner,
-        rate=settings.events_per_100_pen_days,
-    )
-    expected = [*day_level_combinations(trial.sources), *rivals]
-    if unscored := [name for name in expected if name not in fair.judged]:
-        more.append(
-            "Left out wherever their sensors share no complete days before an event: "
-            f"{', '.join(map(method_label, unscored))}."
-        )
-    verdicts = claims(trial, evaluation, run.data.origin == "synthetic")
-    found = challenge(challenger, run, fair_trial, fair)
-    replication = Article(
-        headline=headline(run, verdicts, fair, found),
-        finding=article.finding(trial, evaluation, fair, run.data.phrase),
-        claims=verdicts,
-        exhibits=article.exhibits(trial, evaluation),
-        fair_test=fair_report.items(evaluation, fair),
-        further=[Section("Remarks on the paper", remarks())],
-        errata=errata(),
-        readings=article.READINGS,
-        data_notes=[*notes, *more],
-        scores=results.scores(evaluation, fair),
-        predictions=results.predictions(evaluation, fair, herd),
-    )
-    return with_challenge(replication, run, found)
-
+CONTESTS = (
+    Contest(
+        "leak_free",
+        "Fair test",
+        Events("pens with an event", baseline="random"),
+        method_settings=(*_SEARCH, "test_controls"),
+    ),
+    Contest(
+        "paper",
+        "As published",
+        Events("pens with an event", baseline="random", metric=_RANK_AUC),
+        method_settings=(*_SEARCH, "test_controls"),
+        tasks=("real_life",),
+        caveat="An event gets the highest score of three days and a quiet day only its own, so "
+        "random scores are expected to beat 0.5.",
+    ),
+    Contest(
+        "paper",
+        "As published",
+        Unpaired(AUC),
+        method_settings=_SEARCH,
+        seed_picks_cases=True,
+        tasks=tuple(ALARM_TYPES),
+        caveat="The best of so many combinations is flattered by having been picked on test pens.",
+    ),
+)
 
 STUDY = Study(
     name="tail_biting",
@@ -92,9 +61,9 @@ STUDY = Study(
     settings=TailBitingSettings,
     generate=generator.generate,
     generator_notes=generator.NOTES,
-    check=assess,
-    compute=replicate,
-    report=lambda _, article: article,
+    check=results.check,
+    compute=results.compute,
+    report=article,
     contests=CONTESTS,
     predictor=PREDICTOR,
     fidelity=FIDELITY,

@@ -1,4 +1,4 @@
-"""From daily scores to scored cases: as the paper does it, and with equal windows.
+"""From daily scores to scored cases: as in section 2.4, and with equal windows.
 
 Scores and events are pens by days. A day's score is known at the midnight that ends it.
 """
@@ -6,8 +6,12 @@ Scores and events are pens by days. A day's score is known at the midnight that 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from replications.tail_biting.herd import WARNING_DAYS
+from replications.common.over_seeds import SEED_NUMBER
+from replications.tail_biting.herd import WARNING_DAYS, Herd
+
+DAY_LEVEL = "real_life"
 
 
 class Scored(NamedTuple):
@@ -78,3 +82,21 @@ def single_days(scores: np.ndarray, events: np.ndarray) -> Scored:
     """Each day alone: an event follows within three days, or none does."""
     warned = warning_days(events)
     return _cases(scores, warned, ~warned)
+
+
+def prediction_rows(
+    protocol: str, method: str, scored: Scored, threshold: float, herd: Herd, number: int
+) -> pd.DataFrame:
+    """`time` is the midnight at which the score is known."""
+    columns = {
+        "protocol": protocol,
+        "task": DAY_LEVEL,
+        "method": method,
+        "unit": pd.array(herd.names, dtype="str")[scored.pen],
+        "time": herd.start[scored.pen] + (scored.day + 1) * np.timedelta64(1, "D"),
+        "truth": scored.event.astype(float),
+        "prediction": scored.score,
+        "alarm": scored.score >= threshold,
+        SEED_NUMBER: number,
+    }
+    return pd.DataFrame(columns)

@@ -11,6 +11,8 @@ from scipy import special
 
 from replications.benchmark import prediction
 from replications.benchmark.events import probability
+from replications.benchmark.events.alarm_measures import Words
+from replications.benchmark.events.predict import alarms_found
 from replications.common.intervals import Estimate
 from replications.common.safeguards import bounds, health, level
 
@@ -126,7 +128,9 @@ def test_one_clock_that_is_ahead_is_named_and_hides_no_alarm():
     )
     assert stale.startswith("No current score for 1 of 4 pens: d (")
     assert ahead.startswith("The rows of c run to 30, and all others end by 9")
-    told = prediction.alarms_found(rows, "pen", "time", 1, "days", "{}")
+    told = alarms_found(
+        rows.rename(columns={"pen": "unit"}), Words("pen", "", "", ""), 1, "days", "{}"
+    )
     assert "(9): pen a. Earlier records that end on an alarm: d." in told
 
 

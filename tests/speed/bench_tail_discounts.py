@@ -10,7 +10,7 @@ from replications.common.data import Data
 from replications.common.running.tasks import Runner, Task
 from replications.tail_biting import dlm
 from replications.tail_biting.data import assemble
-from replications.tail_biting.predictors import model_sources
+from replications.tail_biting.dlm import model_sources
 from synthetic.tail_biting import generate
 
 DISCOUNTS = np.arange(80, 101) / 100

@@ -14,9 +14,8 @@ from replications.common.data import Data
 from replications.common.running.tasks import Runner, Task
 from replications.learners import classifiers
 from replications.tail_biting import ann
-from replications.tail_biting.controls import ALARM_TYPES
+from replications.tail_biting.ann import ALARM_TYPES, prepare
 from replications.tail_biting.data import assemble
-from replications.tail_biting.trial import prepare
 from synthetic.tail_biting import generate
 
 left_out = stock_h2o.left_out

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from replications.learners.classifiers import Activation
-from replications.tail_biting import ann, controls, ensemble, fixed, protocol, roc, windows
+from replications.tail_biting import ann, ensemble, protocol, roc, windows
 from replications.tail_biting.ensemble import Member
 from replications.tail_biting.herd import SOURCES
 from replications.tail_biting.report import printed
 from replications.tail_biting.report.arithmetic import arithmetic
-from replications.tail_biting.report.chance import Detections
+from replications.tail_biting.report.printed import Detections
 
 scores = st.lists(st.integers(0, 200), min_size=1, max_size=30).map(lambda x: np.array(x) / 200)
 
@@ -93,8 +93,10 @@ def test_a_restart_from_the_same_seed_is_the_same_network():
 
 
 def test_fitting_returns_table_2(published_herd):
-    assert printed.table2_agreement(fixed.fit(published_herd, ~published_herd.test)) == 80
-    assert printed.table2_agreement(fixed.fit(published_herd, published_herd.batch > 0)) < 10
+    assert printed.table2_agreement(ensemble.fit_fixed(published_herd, ~published_herd.test)) == 80
+    assert (
+        printed.table2_agreement(ensemble.fit_fixed(published_herd, published_herd.batch > 0)) < 10
+    )
     by_week, by_risk = printed.events_behind_table2()
     np.testing.assert_allclose(by_week, [12, 9, 13, 9, 11, 7, 1, 2, 4, 3], atol=0.01)
     np.testing.assert_allclose(by_risk, [48, 50, 45], atol=0.01)
@@ -137,7 +139,7 @@ def test_the_combinations():
 
 def test_controls_are_matched_and_event_free(published_herd):
     herd = published_herd
-    (first, second), test = controls.match(herd, 5, seed=0)[0]
+    (first, second), test = ann.match(herd, 5, seed=0)[0]
     for cases in (first, second, test):
         own = np.maximum.accumulate(np.where(cases.event, np.arange(len(cases.pen)), 0))
         for fact in (herd.batch, herd.straw, herd.crowded):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,11 @@ from replications.learners.classifiers import Architecture
 from replications.suite.catalogue import build_methods
 from replications.suite.config import compose
 from replications.tail_biting import ann, baselines, leak_free, roc, windows
+from replications.tail_biting.ann import prepare, rematched
 from replications.tail_biting.data import assemble
 from replications.tail_biting.ensemble import PRINTED
+from replications.tail_biting.scoring import ByDay, day_rows, shifted_aucs
 from replications.tail_biting.study import STUDY
-from replications.tail_biting.trial import prepare, rematched
 
 SEARCH = ann.Search([Architecture("Maxout", (8,)), Architecture("Maxout", (16,))], 3, "fast")
 
@@ -51,10 +53,12 @@ def test_the_fair_test_chooses_nothing_on_the_test_batch(tables):
         trial, _ = prepare(herd, [0.9, 0.98], 5, 0, Runner())
         methods = {"logistic": baselines.logistic()}
         trials = rematched(trial, 5, [0, 1])
-        fair = leak_free.fair_test(trials, SEARCH, methods=methods, shifts=5, runner=Runner())
-        thresholds = {name: [j.threshold for j in found] for name, found in fair.judged.items()}
-        chosen = [(choice.alarm_type, choice.combination) for choice in fair.choices]
-        return (chosen, thresholds), fair.judged["wf"][0].metrics["auc"]
+        run, kind = Run(Data({}), None, methods, "fast", 0, Runner()), ByDay.of(herd, 5, 0)
+        test = leak_free.LastBatch(trial, leak_free.choose(trials, SEARCH, run.runner), kind)
+        rows = pd.concat(test.held_out(methods, run))
+        thresholds = rows.groupby(["method", "seed_number"])["threshold"].first().to_dict()
+        chosen = [(choice.alarm_type, choice.combination) for choice in test.choices]
+        return (chosen, thresholds), kind.metrics(rows.query("method == 'wf'"))["wf"]["auc"]
 
     herd, _ = assemble(Data(with_sensors(tables, "water_flow", "temp_solid")))
     test = herd.test[:, None]
@@ -94,6 +98,11 @@ def test_held_out_pairs_stay_out_of_the_search():
     assert network.fits == 21
 
 
+def pens_with(events):
+    names, start = np.arange(len(events)).astype(str), np.zeros(len(events), "datetime64[us]")
+    return SimpleNamespace(names=names, start=start, bitten=events)
+
+
 def test_shifting_keeps_a_pens_level_and_removes_the_timing():
     rng = np.random.default_rng(0)
     events = np.zeros((30, 60), dtype=bool)
@@ -104,14 +113,15 @@ def test_shifting_keeps_a_pens_level_and_removes_the_timing():
         (noise + events.any(axis=1, keepdims=True), 0.85),
     ]:
         assert roc.rank_auc(*windows.equal(daily, events).sides) > 0.75
-        shifted = leak_free.shifted_aucs(daily, events, 200, rng)
+        shifted = shifted_aucs(day_rows("mine", daily, 0.5, pens_with(events), 1), 200, rng)
         assert shifted.mean() == pytest.approx(expected, abs=0.07)
 
 
 def test_false_alarms_are_counted_by_day():
     daily, events = np.zeros((5, 23)), np.zeros((5, 23), dtype=bool)
     events[:, 10], daily[:4, 8], daily[:, [2, 15]] = True, 1, 1
-    metrics = leak_free.judge(daily, events, 0.5, 5, 0).metrics
+    herd = pens_with(events)
+    metrics = ByDay.of(herd, 5, 0).measure(day_rows("mine", daily, 0.5, herd, 1))
     assert metrics["sensitivity"].value == 0.8
     assert metrics["false_alarms_per_100_pen_days"].value == pytest.approx(10)
 

@@ -27,41 +27,13 @@ class Watch(NamedTuple):
     unit: np.ndarray
     """Numbered from 0. A unit may have several records."""
     known_at: np.ndarray
-    """In hours, on its record's own clock."""
+    """In hours."""
     quiet: np.ndarray
     """Whether an alarm that begins here can be false."""
     step_hours: float
     warnings: np.ndarray
     """For each event, the first interval of its warning period and the one after its last."""
     event_at: np.ndarray
-
-    @classmethod
-    def of(
-        cls,
-        scored: np.ndarray,
-        unit: np.ndarray,
-        known_at: np.ndarray,
-        quiet: np.ndarray,
-        step_hours: float,
-        events: tuple[np.ndarray, np.ndarray],
-        warning_hours: float,
-    ) -> "Watch":
-        """From grids of records by intervals. `events` are their records and hours.
-
-        An event without a scored interval in its warning period is left out.
-        """
-        record, (event_record, event_at) = np.nonzero(scored)[0], events
-        known_at = np.broadcast_to(known_at, scored.shape)
-        lead = event_at[:, None] - known_at[event_record]
-        earlier = np.r_[0, scored.sum(axis=1).cumsum()][event_record]
-        first, end = (
-            earlier + (scored[event_record] & (lead >= hours - 1e-9)).sum(axis=1)
-            for hours in (warning_hours, 0)
-        )
-        seen = end > first
-        spans = np.column_stack([first, end])[seen]
-        cells = (record, unit[record], known_at[scored], quiet[scored])
-        return cls(*cells, step_hours, spans, event_at[seen])
 
 
 class Barn(NamedTuple):

@@ -10,12 +10,12 @@ import pandas as pd
 from replications.common import intervals
 from replications.common.report.claims import Claim, Tolerance, compare, untestable
 from replications.tail_biting import roc
+from replications.tail_biting.ann import Trial
 from replications.tail_biting.protocol import DayLevel, Evaluation, mean_auc, over_starts
 from replications.tail_biting.report import printed
 from replications.tail_biting.report.arithmetic import arithmetic
 from replications.tail_biting.report.labels import SOURCE_LABELS, method_label
 from replications.tail_biting.report.printed import FOUR_SENSORS
-from replications.tail_biting.trial import Trial
 
 _NO_SENSOR = "These data lack a sensor that it needs."
 _SAMPLING = "twice the standard error of the difference between two test batches"

@@ -1,4 +1,4 @@
-"""The paper's figures."""
+"""The paper's figures, and that of the fair test."""
 
 from collections.abc import Mapping
 
@@ -96,4 +96,23 @@ def roc_curve(name: str, starts: list[Curve], chance: Curve, best: tuple[float, 
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="The paper's chance level")
     ax.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.01), aspect=1)
     plotting.legend_above(figure, columns=2)
+    return figure
+
+
+def both_protocols(
+    published: Mapping[str, tuple[float, float]], fair: Mapping[str, Estimate]
+) -> Figure:
+    """`published` has each method's rank AUC and its chance level."""
+    figure, (left, right) = plotting.panels(1, 2, 1.2 + 0.2 * len(fair), sharey=True)
+    row = [position for position, name in enumerate(fair) if name in published]
+    found, chance = np.reshape([published[name] for name in fair if name in published], (-1, 2)).T
+    left.hlines(row, chance, found, color="#CCCCCC", zorder=1)
+    left.plot(found, row, linestyle="none", label="Rank AUC", **plotting.point_style(0))
+    left.plot(chance, row, "|", color=COLOURS[1], markersize=9, mew=1.6, label="Chance")
+    plotting.interval_rows(right, [method_label(name) for name in fair], list(fair.values()))
+    right.axvline(0.5, color=COLOURS[1], linewidth=1.2, zorder=1)
+    for ax in (left, right):
+        ax.set(xlabel="Rank AUC", xlim=(0, 1.02))
+    plotting.letter([left, right], ["As published", "Fair test"])
+    plotting.legend_above(figure)
     return figure

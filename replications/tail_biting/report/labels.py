@@ -1,6 +1,12 @@
-"""How sources and methods are named in tables and figures."""
+"""Names for readers, and the way to the longer texts of `prose.jinja`."""
 
+from functools import partial
+
+from replications.common.report import prose
 from replications.tail_biting.ensemble import FIXED
+
+paragraph = partial(prose.paragraph, __package__)
+paragraphs = partial(prose.paragraphs, __package__)
 
 SOURCE_LABELS = {
     "wf": "Water flow",

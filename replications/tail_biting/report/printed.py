@@ -1,10 +1,16 @@
 """The paper's tables under our names, and what can be recomputed from them alone."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from replications.common.report.published import printed_table, printed_value
-from replications.tail_biting import fixed, roc
+from replications.tail_biting import ensemble, roc
+from replications.tail_biting.herd import WARNING_DAYS
+from replications.tail_biting.protocol import DayLevel
 from replications.tail_biting.report.labels import SOURCE_LABELS
 
 FOUR_SENSORS = "wf+af+ptsolid+ptslatted"
@@ -63,16 +69,16 @@ def table2() -> pd.DataFrame:
 
 
 def cell_risks() -> np.ndarray:
-    """Table 2's rows as `fixed.risks_of` gives pens. Its "High" is the crowded pen."""
+    """Table 2's rows as `ensemble.risks_of` gives pens. Its "High" is the crowded pen."""
     return (table2().index.to_frame() == ["Undocked", "No", "High"]).to_numpy(dtype=float)
 
 
-def table2_of(model: fixed.Model) -> pd.DataFrame:
+def table2_of(model: ensemble.FixedModel) -> pd.DataFrame:
     weekly = 100 * model.weekly(cell_risks())
     return pd.DataFrame(weekly, table2().index, range(1, weekly.shape[1] + 1))
 
 
-def table2_agreement(model: fixed.Model) -> int:
+def table2_agreement(model: ensemble.FixedModel) -> int:
     """How many of the 80 printed values the model gives, to the printed digit."""
     return int(((table2_of(model) - table2()).abs() <= 0.005 + 1e-9).sum(axis=None))
 
@@ -84,3 +90,33 @@ def events_behind_table2() -> tuple[np.ndarray, np.ndarray]:
     """
     expected = np.where(cell_risks()[:, :1], 9, 11) * table2().to_numpy() / 100
     return expected.sum(axis=0), expected.sum(axis=1) @ cell_risks()
+
+
+class Detections(NamedTuple):
+    caught: int
+    events: int
+    rate: float
+    """The share of no-event days with an alarm."""
+
+    @classmethod
+    def printed(cls, name: str, kind: str = "tail_biting") -> "Detections":
+        quiet, before = (table4(*days).loc[name] for days in (("no_event",), ("day-3:day-1", kind)))
+        return cls(before["alarms"], before["total"], quiet["alarms"] / quiet["total"])
+
+    @property
+    def independent(self) -> float:
+        """The share of events that random alarms catch, if each day's is drawn afresh."""
+        return 1 - (1 - self.rate) ** WARNING_DAYS
+
+    def in_runs(self, starts: list[DayLevel]) -> float:
+        """The same for alarms that come in runs, as those of this run's networks do."""
+        shares = [
+            np.mean(highest > np.quantile(days, 1 - self.rate))
+            for highest, days in (start.chance_scores for start in starts)
+        ]
+        # Tied scores can leave fewer alarms than the rate asks for.
+        return max(float(np.mean(shares)), self.rate) if shares else math.nan
+
+    def p(self, share: float) -> float:
+        """The chance of catching as many events, or more."""
+        return float(stats.binom.sf(self.caught - 1, self.events, share))

@@ -1,4 +1,4 @@
-"""The paper's tables, and those of the fair test."""
+"""The paper's tables."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,16 +8,14 @@ import pandas as pd
 
 from replications.common.article import Table
 from replications.tail_biting import dlm, roc
-from replications.tail_biting.controls import ALARM_TYPES
+from replications.tail_biting.ann import ALARM_TYPES
+from replications.tail_biting.dlm import Source
 from replications.tail_biting.ensemble import PRINTED
 from replications.tail_biting.herd import KINDS
-from replications.tail_biting.predictors import Source
-from replications.tail_biting.protocol import Evaluation, FixedResults, over_starts
+from replications.tail_biting.protocol import Evaluation, FixedResults, over_starts, paper_auc
 from replications.tail_biting.report import printed
-from replications.tail_biting.report.chance import Detections
 from replications.tail_biting.report.labels import SOURCE_LABELS, UNITS, method_label
-from replications.tail_biting.report.printed import FOUR_SENSORS
-from replications.tail_biting.results import paper_auc
+from replications.tail_biting.report.printed import FOUR_SENSORS, Detections
 
 _AUCS = (
     "AUC is the paper's, with its Hanley–McNeil 95 % interval; it covers only the part of the ROC "

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from replications.benchmark.simulation import Calibration, Measure, Trial
+from replications.common import intervals
 from replications.common.data import Data
-from replications.tail_biting import dlm, ensemble, fixed, leak_free, roc, windows
+from replications.tail_biting import dlm, ensemble, leak_free, roc, windows
 from replications.tail_biting.baselines import held_out, logistic
 from replications.tail_biting.data import assemble
 from replications.tail_biting.ensemble import FIXED, Member
-from replications.tail_biting.herd import Herd
-from replications.tail_biting.predictors import daily_predictors
-from replications.tail_biting.trial import at_own_level
+from replications.tail_biting.herd import Herd, at_own_level
 from synthetic import tail_biting as generator
 
 _FRESH_PENS = 640
@@ -45,7 +44,7 @@ def _herd(seed: int, effect: float, batches: list[int]) -> Herd:
 
 
 def _predictors(model: dlm.Model, readings: np.ndarray) -> np.ndarray:
-    return daily_predictors(readings, model.standardised_errors(readings)).astype(np.float32)
+    return model.predictors(readings).astype(np.float32)
 
 
 def _view(herd: Herd) -> View:
@@ -68,7 +67,7 @@ def _members(herd: Herd, fresh: Fresh, view: View) -> dict[str, Member]:
     folds = np.pad(leak_free.event_folds(herd), (0, extra))
     test = np.pad(herd.test, (0, extra), constant_values=True)
     warned = windows.warning_days(np.vstack([herd.bitten, fresh.bitten]))
-    by_treatment = fixed.fit(herd, ~herd.test).daily(fresh.herd)[fresh.herd.test]
+    by_treatment = ensemble.fit_fixed(herd, ~herd.test).daily(fresh.herd)[fresh.herd.test]
     probabilities = {}
     for name, model in view.models.items():
         X = np.vstack([_predictors(model, herd.readings[name]), view.predictors[name]])
@@ -107,11 +106,12 @@ def trial(seed: int, effect: float, pens: int, fresh: Fresh) -> dict[str, Trial]
     }
     best = max(claims, key=claims.__getitem__)
     chosen = leak_free.select({"": ours(own_level)}, herd.bitten, ~herd.test)[1]
-    fair = leak_free.judge(on_test(own_level, chosen), events, 0.5, 1, seed)
-    if fair is None:
+    fair = windows.equal(on_test(own_level, chosen), events)
+    if not fair.has_both:
         raise ValueError("No event of the last batch follows three complete days.")
     paper = claims[best], truth(published, best)
-    return {"auc": Trial(*paper, fair.metrics["auc"], truth(own_level, chosen))}
+    auc = intervals.auc(fair.event, fair.score, fair.pen)
+    return {"auc": Trial(*paper, auc, truth(own_level, chosen))}
 
 
 CALIBRATION = Calibration(

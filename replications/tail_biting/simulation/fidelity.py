@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from replications.benchmark.simulation import Fidelity, View
 from replications.common.data import Data
-from replications.tail_biting import dlm, fixed, windows
+from replications.tail_biting import dlm, ensemble, windows
 from replications.tail_biting.data import assemble
 from replications.tail_biting.herd import SOURCES, SQUARE_ROOTED, Herd
 from replications.tail_biting.report import printed
@@ -69,7 +69,7 @@ def _by_pen(herd: Herd) -> Iterator[pd.DataFrame]:
 def _risk(herd: Herd) -> dict[str, Statistic]:
     """The logistic slope of the training pens' weekly events on Table 2's log odds."""
     logits = special.logit(printed.table2().to_numpy() / 100)
-    cell = (fixed.risks_of(herd)[:, None] == printed.cell_risks()).all(axis=2).argmax(axis=1)
+    cell = (ensemble.risks_of(herd)[:, None] == printed.cell_risks()).all(axis=2).argmax(axis=1)
     pen, day = np.nonzero(herd.present & ~herd.test[:, None])
     days = pd.DataFrame({"pen": pen, "week": day // 7, "event": herd.bitten[pen, day]})
     weeks = days[days["week"] < logits.shape[1]].groupby(["pen", "week"], as_index=False).max()

@@ -8,7 +8,7 @@ from scipy import optimize
 
 from replications.benchmark.simulation import Twin
 from replications.common.data import Data
-from replications.tail_biting import fixed
+from replications.tail_biting import ensemble
 from replications.tail_biting.data import assemble
 from replications.tail_biting.herd import KINDS, SOURCES, SQUARE_ROOTED, Herd
 from synthetic import tail_biting as generator
@@ -72,7 +72,7 @@ def group_sizes(data: Data, herd: Herd) -> tuple[tuple[int, int], np.ndarray]:
 
 
 def _events(herd: Herd, weeks: int) -> dict:
-    model, training = fixed.fit(herd, np.ones(len(herd.batch), dtype=bool)), ~herd.test
+    model, training = ensemble.fit_fixed(herd, np.ones(len(herd.batch), dtype=bool)), ~herd.test
     by_week = model.week_logits[:weeks] - model.week_logits[:weeks].max()
     bitten = herd.bitten[training]
     week = np.minimum(np.nonzero(bitten)[1] // 7, weeks - 1)
@@ -82,7 +82,7 @@ def _events(herd: Herd, weeks: int) -> dict:
         "docked_in_training": int(herd.docked[training].sum()),
         "weekly_events": tuple(np.bincount(week, minlength=weeks).tolist()),
         "events_by_risk": tuple(
-            (bitten.sum(axis=1) @ fixed.risks_of(herd)[training]).astype(int).tolist()
+            (bitten.sum(axis=1) @ ensemble.risks_of(herd)[training]).astype(int).tolist()
         ),
         "risk_logits": tuple(np.clip(model.risk_logits, -_LARGEST_LOGIT, _LARGEST_LOGIT).tolist()),
         "week_logits": tuple(np.maximum(by_week, -2 * _LARGEST_LOGIT).round(2).tolist()),
