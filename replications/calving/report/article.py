@@ -13,7 +13,7 @@ from replications.calving.records import Records
 from replications.calving.report import fair_report, figures, tables
 from replications.calving.report.claims import claims, describe_path, mean_scores
 from replications.calving.report.errata import errata, remarks
-from replications.calving.report.labels import method_label
+from replications.calving.report.labels import method_label, paragraph, paragraphs
 from replications.calving.results import Results
 from replications.calving.settings import CalvingSettings
 from replications.common.article import (
@@ -28,30 +28,6 @@ from replications.common.article import (
 )
 from replications.common.methods import CHALLENGER
 from replications.common.report.published import printed_value
-
-READINGS = (
-    "Only posture changes enter the model, as the paper's conclusions say. They are taken as "
-    "counted throughout: its samples every 5 min could not give the 13 of heifer 1's last hour.",
-    "A is the paper's stated assumption: a state that lasts n intervals stays n times and leaves "
-    "once.",
-    "The 'modified' Viterbi algorithm is never defined. Table 5 is judged by forward filtering, "
-    "which gives its states. Table 6 is judged by standard Viterbi on single counts at the stated "
-    "cuts: the method as the text describes it, and the decoder that finds the most calving "
-    "intervals. We chose both after seeing the results, in the paper's favour, and no one decoder "
-    "of ours fits both tables best. Every decoder is shown.",
-    "A and B always come from single counts. Three-hour sums are cut at their own mean + sd and "
-    "mean + 2 sd, which gives Table 5's levels. With other intervals, a sum is as many whole "
-    "intervals as fit into three hours.",
-    "Levels are cut at each heifer's own mean and sd. A count that equals a cut is medium.",
-    "Pairs of levels are pooled over the training heifers, and never span two animals, two states "
-    "or a gap. Where they do not link all three levels, the levels' frequencies serve as B.",
-    "Table 6 names neither its truth nor its positive class. The main reading takes the last 12 h "
-    "as calving and any right label as a true positive; which error is then the false negative "
-    "is a guess.",
-    "The members of the 15/10 split are unknown, so it is drawn at random and repeated. A cow's "
-    "calvings stay on one side.",
-    "Records are aligned at calving. A sum with a missing part is treated as missing.",
-)
 
 
 def article(run: Run[CalvingSettings], results: Results) -> Article:
@@ -71,7 +47,7 @@ def article(run: Run[CalvingSettings], results: Results) -> Article:
             Section("Remarks on the paper", remarks(example)),
         ],
         errata=errata(example),
-        readings=READINGS,
+        readings=paragraphs("readings"),
         data_notes=notes,
         scores=results.scores(),
         predictions=results.predictions(),
@@ -85,10 +61,7 @@ def article(run: Run[CalvingSettings], results: Results) -> Article:
     ]
     doubts = fair_report.doubts(own.shuffled)
     if is_public_set and isinstance(run.methods[CHALLENGER], OwnBaseline):
-        doubts.append(
-            "We had these cows in view when we chose how to set a cow against her own level, so the scores "
-            "of all methods that do so may be a little high. A new herd would be a better test."
-        )
+        doubts.append(paragraph("cows_in_view"))
     return with_challenger(replication, run, standings, items, doubts)
 
 
@@ -212,10 +185,7 @@ def _published_scores(evaluation: Evaluation) -> Figure:
     }
     return Figure(
         "published_scores",
-        "The split of Table 6, with 95 % intervals over test cows. The first five rows are the "
-        "decoders above. Any others are the fair test's alarms, fitted on the same training cows "
-        "and read as each interval ends. Their thresholds allow false alarms in up to a tenth of "
-        "the training cows' quiet intervals.",
+        paragraph("published_scores"),
         partial(figures.published_scores, shown),
     )
 

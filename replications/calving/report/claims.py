@@ -9,7 +9,7 @@ from replications.calving.hmm import STATES
 from replications.calving.levels import LEVELS, to_levels
 from replications.calving.printed_heifer import WorkedExample, printed, printed_accuracy
 from replications.calving.protocol import MAIN_READING, METRICS, Evaluation, under
-from replications.calving.report.labels import DECODERS
+from replications.calving.report.labels import DECODERS, paragraph
 from replications.common.report.claims import (
     CUT_OFF,
     Claim,
@@ -73,12 +73,13 @@ def _state_path(example: WorkedExample) -> Claim:
         describe_path(example.filtered > 0.5),
         own=True,
         note=(
-            "The paper announces a modified Viterbi algorithm and does not describe it. This is "
-            "forward filtering with the printed A, B and Pi, each level held for its three hours; "
-            f"the last P(C) is {example.filtered[-1]:.2f}. Filtering the hourly levels from NC "
-            f"gives {describe_path(example.filtered_hourly > 0.5)}, with "
-            f"{example.filtered_hourly[-1]:.2f}. We found both by trial. Standard Viterbi gives "
-            f"{describe_path(decoded.calving)}."
+            paragraph(
+                "viterbi_path",
+                last=example.filtered[-1],
+                hourly_path=describe_path(example.filtered_hourly > 0.5),
+                last_hourly=example.filtered_hourly[-1],
+                viterbi_path=describe_path(decoded.calving),
+            )
         ),
     )
 
@@ -121,11 +122,7 @@ def _levels(example: WorkedExample) -> list[Claim]:
     def agreeing(table: str, levels: np.ndarray) -> int:
         return (printed(table)["level"].str[0] == np.array(LEVELS)[levels]).sum()
 
-    by_trial = (
-        "The paper gives no cuts for three-hour sums. We found by trial that their own mean + sd "
-        "and mean + 2 sd fit this table; the rule that it states for single hours gives "
-        f"{agreeing('table5', to_levels(example.sums))} of the levels."
-    )
+    by_trial = paragraph("table5_levels", agreeing=agreeing("table5", to_levels(example.sums)))
     found = []
     for name, levels, description, note in [
         ("table3", example.levels, "Hourly levels (Table 3)", ""),

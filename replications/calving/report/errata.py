@@ -13,6 +13,7 @@ from replications.calving.printed_heifer import (
     printed_accuracy,
     printed_schedule,
 )
+from replications.calving.report.labels import paragraphs
 from replications.common.article import Erratum
 
 _INTERVALS, _HOURS = 24, 72
@@ -41,24 +42,19 @@ def errata(example: WorkedExample) -> list[Erratum]:
 def remarks(example: WorkedExample) -> list[str]:
     """What a reader should know, though the paper is right under some reading."""
     cut, heifers = example.statistics["mean_plus_sd"], len(printed("table6")) - 1
-    return [
-        f"Table 5: after a run of L, standard Viterbi needs {_highs_needed(example.printed_model)} "
-        "H in a row to end in C, so it is hardly the decoder behind this table. The rule 'H means "
-        "C' gives the printed states as well as forward filtering does.",
-        f"Table 6: for {len(rows_without_negatives(_HOURS))} of the {heifers} heifers, the "
-        "percentages follow from true positives, false negatives and false positives that add up "
-        f"to all {_HOURS} hours. That leaves no true negative, so any rightly labelled interval "
-        "seems to count as a true positive, and the table does not say how much of the calving "
-        f"state is found. {len(rows_without_negatives(_INTERVALS))} of them also fit {_INTERVALS} "
-        "intervals, which speaks for three-hour sums. But our Viterbi on sums seldom predicts "
-        f"calving, while {(printed('table6')['precision_pct'][:-1] < 100).sum()} of the printed "
-        "precisions are under 100 %.",
-        f"Section 3: the overall accuracy of {printed_accuracy(cut)['overall_accuracy']:.2f} % "
-        f"comes out. Its formula sets mean + sd ({cut:.3f} changes an hour) against 3, which seems "
-        "to be the interval's hours. It uses no prediction, so we compare no method by it.",
-        f"Table 1: some records are shorter than {_HOURS} h ({_short_spans()}). Recording began "
-        "three days before the expected date, so these heifers may have calved early.",
-    ]
+    return paragraphs(
+        "remarks",
+        highs=_highs_needed(example.printed_model),
+        fit_hours=len(rows_without_negatives(_HOURS)),
+        heifers=heifers,
+        hours=_HOURS,
+        fit_intervals=len(rows_without_negatives(_INTERVALS)),
+        intervals=_INTERVALS,
+        imprecise=(printed("table6")["precision_pct"][:-1] < 100).sum(),
+        accuracy=printed_accuracy(cut)["overall_accuracy"],
+        cut=cut,
+        short=_short_spans(),
+    )
 
 
 def rows_without_negatives(total: int) -> list[str]:

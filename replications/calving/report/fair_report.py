@@ -8,7 +8,7 @@ import pandas as pd
 from replications.benchmark.events import alarm_measures
 from replications.calving.leak_free import FairResults, HeldOutCows
 from replications.calving.report import figures
-from replications.calving.report.labels import MEASURES, method_label
+from replications.calving.report.labels import MEASURES, method_label, paragraph, paragraphs
 from replications.calving.settings import CalvingSettings
 from replications.common.article import Figure, Item, Table
 from replications.common.intervals import Estimate
@@ -85,15 +85,7 @@ def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
     held_out = {str(name): rows.reset_index(drop=True) for name, rows in by_method}
     unscored = (~fair.test.scored.any(axis=1)).sum()
     return [
-        "The published evaluation cuts levels on a test animal's whole record, and Viterbi looks "
-        "ahead. Neither is possible in a barn. Here every cow is scored by a model fitted on other "
-        "cows, which also set the alarm threshold (at most a tenth of their quiet intervals ring). "
-        f"An alarm sees only the last {hours:g} h, and scoring begins once a record is that long, "
-        f"so no score depends on when recording began. {fair.test.scored.sum():,} intervals are scored; "
-        f"records with none: {unscored:,}.",
-        "The hidden Markov models judge a cow against her own level in the first half of those "
-        "hours, so they work alike with a sensor or herd that counts more or fewer changes. The "
-        "trailing sum is the plain count, and does not.",
+        *paragraphs("fair_test", hours=hours, scored=fair.test.scored.sum(), unscored=unscored),
         alarms_table(fair, "fair_alarms"),
         scores_table(fair),
         Figure(
@@ -117,11 +109,8 @@ def scores_table(fair: FairResults) -> Table:
         method_label(method): [metrics[key] for key in MEASURES]
         for method, metrics in fair.metrics.items()
     }
-    caption = (
-        "The same alarms, counted interval by interval, with 95 % intervals over cows. The "
-        f"positive intervals are those of the last {records.calving_hours:g} h. They are "
-        f"{100 * records.calving[fair.test.scored].mean():.0f} % of these records, so this precision is "
-        "higher than a barn would see."
+    caption = paragraph(
+        "fair_scores", records=records, share=100 * records.calving[fair.test.scored].mean()
     )
     return Table("fair_test", caption, pd.DataFrame(frame), 2)
 
@@ -132,9 +121,5 @@ def leak_check(fair: FairResults, shuffles: int) -> Table:
     ]
     clock = ("Time since recording began (a leak)", fair.clock_auc, fair.clock_auc.value)
     frame = pd.DataFrame([*rows, clock], columns=["Method", "AUC", "AUC on shuffled counts"])
-    caption = (
-        f"The test repeated on {shuffles} shuffles of each record's counts, with a 95 % "
-        "interval for the mean. A method that uses only behaviour should fall to about 0.5. The "
-        "clock does not, because every record ends at calving; no method here can see it."
-    )
+    caption = paragraph("leak_check", shuffles=shuffles)
     return Table("leak_check", caption, frame, 2)

@@ -9,6 +9,7 @@ from replications.calving.printed_heifer import WorkedExample, printed, printed_
 from replications.calving.protocol import MAIN_READING, METRICS, READING, Evaluation, under
 from replications.calving.records import Records
 from replications.calving.report import labels
+from replications.calving.report.labels import paragraph
 from replications.common import intervals
 from replications.common.article import FROM_PRINT, PRINTED, Table
 
@@ -60,11 +61,7 @@ def table4(example: WorkedExample) -> Table:
 
 
 def matrices(example: WorkedExample) -> Table:
-    caption = (
-        "The matrices of section 2.4: pairs of levels in the non-calving and calving hours (NC, "
-        "C), their rows as shares (P, Q), the stationary vectors of these, and the model's "
-        "transitions (A), emissions (B) and starting probabilities (Pi, a setting)."
-    )
+    caption = paragraph("matrices")
     frame = example.matrices.reset_index().rename(columns=str.title)
     return Table("matrices", caption, frame, {"Recomputed": 4}, FROM_PRINT)
 
@@ -82,13 +79,7 @@ def table5(example: WorkedExample) -> Table:
         "P(C), from hourly levels": example.filtered_hourly,
         "Standard Viterbi": np.array(STATES)[example.decoded.calving.astype(int)],
     }
-    caption = (
-        "Three-hour levels and states of heifer 1, with the printed A, B and Pi. Forward filtering "
-        "holds each level for its three hours, or takes Table 3's hourly levels and starts in NC; "
-        "we found both by trial. With one step for each level, standard Viterbi's path has "
-        f"log-probability {example.decoded.log_probability:.3f}, and the printed path "
-        f"{example.printed_path.log_probability:.3f}."
-    )
+    caption = paragraph("table5", example=example)
     return Table("table5", caption, pd.DataFrame(frame), 2, FROM_PRINT)
 
 
@@ -98,12 +89,7 @@ def table6(evaluation: Evaluation) -> Table:
     frame = pd.concat([rows, average])
     frame.columns = ["Test cow", "Sensitivity (%)", "Precision (%)"]
     split = evaluation.first
-    caption = (
-        f"The test cows of one random split, with the model fitted on {split.training_cows} "
-        "others. Viterbi decodes single counts, the last "
-        f"{split.intervals.calving_hours:g} h are calving, and any right label is a true positive. "
-        "The table of readings below gives the spread over splits."
-    )
+    caption = paragraph("table6", split=split)
     return Table("table6", caption, frame, 2)
 
 
@@ -133,12 +119,7 @@ def table6_readings(evaluation: Evaluation) -> Table:
                 *values.quantile([0.025, 0.975]),
             )
         rows.append(row)
-    caption = (
-        "The averages of Table 6 under each reading of the paper: for the split above, and the "
-        f"mean and central 95 % of {evaluation.by_split['split'].nunique()} random splits. As in "
-        f"Table 5, sums of {split.step_hours:.3g} h are cut at mean + sd and mean + "
-        "2 sd; single counts are cut at the mean and mean + sd, as the text states. A cow "
-        "that is never called calving has no precision for C, and is left out of that average. "
-        "So is a split with no such call; where most have none, nothing is given."
+    caption = paragraph(
+        "table6_readings", splits=evaluation.by_split["split"].nunique(), split=split
     )
     return Table("table6_readings", caption, pd.DataFrame(rows), 1)

@@ -20,45 +20,14 @@ from replications.tail_biting.protocol import DayLevel, Evaluation, mean_auc, ov
 from replications.tail_biting.report import fair_report, figures, printed, tables
 from replications.tail_biting.report.claims import claims
 from replications.tail_biting.report.errata import errata, remarks
-from replications.tail_biting.report.labels import is_combination, method_label
+from replications.tail_biting.report.labels import (
+    is_combination,
+    method_label,
+    paragraph,
+    paragraphs,
+)
 from replications.tail_biting.report.printed import FOUR_SENSORS, Detections
 from replications.tail_biting.results import Results
-
-READINGS = (
-    "The supplement and the figure images were not available. Tables S1 to S7 and the figures "
-    "follow the paper's descriptions of them.",
-    "The mixed model has a random intercept for each pen, and time starts at midnight. The "
-    "filter's first covariance is that between the pens' own coefficients. A missing hour updates "
-    "nothing, and discounting pauses once a long gap has made the state all but unknown.",
-    "The paper chooses the discount by RMSE and by MAE. Here RMSE decides, and Table S1 gives "
-    "both. V is then set so that the standardised errors have a variance of 1, and is given as a "
-    "percentage of the mean on the modelled scale.",
-    "The summaries of the raw water data are taken after the square root. Quartiles are R's "
-    "default, and predictors are standardised on each network's training rows.",
-    "The network library is not named, but the activations are H2O's, so its defaults are used: "
-    "10 epochs of ADADELTA and a dropout of 0.5. The paper lists the settings that it tuned, and "
-    "the epochs are not among them. Early stopping, which follows the clock, is off.",
-    "The paper gives no seed, so each chosen network is trained again from other random starts. "
-    "Verdicts use the mean over starts, and their tolerances cover the spread. The search is not "
-    "repeated, so the luck in its choice of architecture is left out.",
-    "The paper counts 24 architectures, which its grid gives if both layers share one size ratio. "
-    "Layer sizes are rounded, and ties go to the one with fewer weights.",
-    "A day needs all 24 hours. Between pens, a pen or pair that lacks a day is dropped. By day, an "
-    "event is scored on whichever of its three days exist.",
-    "Controls are matched on batch, straw and space, not on tail, and are seen on the event "
-    "pen's dates. They may serve several event pens, and a lone one serves in both training sets.",
-    "A network's threshold and rates for the ensemble come from the pairs that it was trained on, "
-    "not from the cross-validation. Rates are kept between 0.01 and 0.99.",
-    "The ensembles are every ordered subset of the sensors, with FIXED last. Between pens they "
-    "join each network's highest day; by day they join that day's scores. FIXED's thresholds are "
-    "the training sets', and between pens it gives the probability of the event's week.",
-    "By day, the 13 printed combinations are scored, whether or not they beat chance between "
-    "these pens. Table 3 says which do.",
-    "The AUC follows the source of R's MESS::auc at its defaults: trapezoids between the points "
-    "that the thresholds give, with ties averaged and no corners added.",
-    "A score at the threshold is an alarm, and the lowest of equally good thresholds is taken.",
-    "By day, repeat events count, and days 0 and +1 are no-event days in Table 3.",
-)
 
 
 def article(run: Run, results: Results) -> Article:
@@ -83,7 +52,7 @@ def article(run: Run, results: Results) -> Article:
         fair_test=fair_report.items(published, fair),
         further=[Section("Remarks on the paper", remarks())],
         errata=errata(),
-        readings=READINGS,
+        readings=paragraphs("readings"),
         data_notes=notes + [left_out] * bool(unscored),
         scores=results.scores(),
         predictions=results.predictions(),
@@ -127,14 +96,15 @@ def finding(trial: Trial, evaluation: Evaluation, fair: FairResults, whose: str)
     found = over_starts(start.performance.rank_auc for start in starts)
     chance = over_starts(start.chance.rank_auc for start in starts)
     return [
-        "Between pens, the paper's best ensembles have an AUC above "
-        f"{printed.value('pen_level_auc_lower'):.2f}. Event and control pens get equal windows "
-        "there, so chance is 0.5, though those ensembles were picked on the test batch. By day its "
-        f"AUCs are {aucs.min():.3f} to {aucs.max():.3f}, and it compares them with 0.5 too. But an "
-        "event gets three days to raise an alarm and a quiet day gets one, so scores that know "
-        f"nothing expect {WARNING_DAYS / (WARNING_DAYS + 1):.2f} if days are independent, and less "
-        f"where a pen's days are alike: {chance.value:.2f} for the networks on {whose}. The "
-        "paper's own chance level is not known.",
+        paragraph(
+            "chance_level",
+            bound=printed.value("pen_level_auc_lower"),
+            lowest=aucs.min(),
+            highest=aucs.max(),
+            noise=WARNING_DAYS / (WARNING_DAYS + 1),
+            chance=chance,
+            whose=whose,
+        ),
         _printed_detections(),
         f"Under that protocol on {whose}, {method_label(name)} has a rank AUC of {found.text()}: "
         f"the mean, lowest and highest of {len(starts)} random starts. The paper's way of "
@@ -157,12 +127,7 @@ def _printed_detections() -> str:
             f"{label} caught {found.caught} of {found.events} events (p = "
             f"{found.p(found.independent):.2f})"
         )
-    return (
-        "The paper's detections can be set against random alarms on independent days, at its own "
-        f"false-alarm rates. {'; '.join(sentences)}. That is hard on the paper: real alarms come "
-        "in runs, which lowers these p-values, perhaps to under 0.05. But it also flatters it, "
-        "since its thresholds were chosen on the same events."
-    )
+    return paragraph("detections", caught="; ".join(sentences))
 
 
 def _against_chance(starts: list[DayLevel]) -> str:
@@ -199,9 +164,7 @@ def exhibits(trial: Trial, evaluation: Evaluation) -> list[Item]:
         tables.table2(evaluation.fixed),
         Figure(
             "figure3",
-            "The paper's AUC between pens for every UNTIMED ensemble: the mean over random starts, "
-            "with a 95 % interval that adds their spread to the paper's formula. "
-            "Bold rows are in Table 3, without FIXED and in most cases with it.",
+            paragraph("figure3"),
             partial(figures.ensemble_aucs, aucs),
         ),
         tables.table3(evaluation),

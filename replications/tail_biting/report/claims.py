@@ -14,7 +14,7 @@ from replications.tail_biting.ann import Trial
 from replications.tail_biting.protocol import DayLevel, Evaluation, mean_auc, over_starts
 from replications.tail_biting.report import printed
 from replications.tail_biting.report.arithmetic import arithmetic
-from replications.tail_biting.report.labels import SOURCE_LABELS, method_label
+from replications.tail_biting.report.labels import SOURCE_LABELS, method_label, paragraph
 from replications.tail_biting.report.printed import FOUR_SENSORS
 
 _NO_SENSOR = "These data lack a sensor that it needs."
@@ -52,11 +52,12 @@ def _share(
     variance = pooled * (1 - pooled) * (1 / cases + 1 / theirs)
     error = math.sqrt(variance + _between([some / all for some, all in counts]))
     reason = _AND_STARTS if len(counts) > 1 else _SAMPLING
-    note = (
-        f"{hits:.3g} of {cases:.3g} here{' on average' * (len(counts) > 1)}, at a threshold chosen "
-        f"on the test batch. The paper had {theirs:.0f} cases, so the tolerance is wide and "
-        "agreement shows little. It leaves out that another test batch would choose another "
-        "threshold."
+    note = paragraph(
+        "share_note",
+        hits=hits,
+        cases=cases,
+        on_average=" on average" * (len(counts) > 1),
+        theirs=theirs,
     )
     tolerance = Tolerance(2 * error * scale, reason, 3 if scale == 1 else 0)
     claim = compare(

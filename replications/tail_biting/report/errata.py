@@ -5,7 +5,7 @@ from scipy import special
 
 from replications.common.article import Erratum
 from replications.tail_biting.report import printed
-from replications.tail_biting.report.labels import method_label
+from replications.tail_biting.report.labels import method_label, paragraphs
 from replications.tail_biting.report.printed import FOUR_SENSORS
 
 
@@ -19,18 +19,18 @@ def remarks() -> list[str]:
     table1, table3, quiet = printed.table1(), printed.table3(), printed.table4("no_event")
     pens = table1.xs("wf", level=1)[["events", "quiet"]].astype(str).agg(" and ".join, axis=1)
     gap, after = table3["quiet"] - quiet["total"], printed.table4("day+1")["total"]
-    return [
-        f"Abstract: its AUC above {printed.value('pen_level_auc_lower'):.2f} is that between pens, "
-        "and its false alarms are by day. By day the highest AUC is "
-        f"{table3['auc'].max():.3f}, as the paper's results say.",
-        f"Table 2 is in per cent. It implies {by_week.sum():.0f} events in the training pens, so "
-        "FIXED counts repeat events, as section 2.3.4 suggests; the networks use a pen's first.",
-        f"Table 1: water flow has {pens['untimed']} event and control pens for UNTIMED, and "
-        f"{pens['on']} for ON. Pens with a missing day were presumably left out.",
-        f"Table 3 has {gap.min()} or {gap.max()} more no-event days than Table 4, which lists days "
-        f"0 and +1 apart. Up to {after.max()} days follow the {printed.value('n_events'):g} scored "
-        "events, so one more event may have had no usable days before it.",
-    ]
+    return paragraphs(
+        "remarks",
+        bound=printed.value("pen_level_auc_lower"),
+        highest=table3["auc"].max(),
+        events=by_week.sum(),
+        untimed=pens["untimed"],
+        on=pens["on"],
+        fewest=gap.min(),
+        most=gap.max(),
+        after=after.max(),
+        scored=printed.value("n_events"),
+    )
 
 
 def _space_labels() -> Erratum:

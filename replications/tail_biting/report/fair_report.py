@@ -19,7 +19,12 @@ from replications.tail_biting.herd import OWN_DAYS, WARNING_DAYS
 from replications.tail_biting.leak_free import FairResults
 from replications.tail_biting.protocol import Evaluation
 from replications.tail_biting.report import figures
-from replications.tail_biting.report.labels import is_combination, method_label
+from replications.tail_biting.report.labels import (
+    is_combination,
+    method_label,
+    paragraph,
+    paragraphs,
+)
 from replications.tail_biting.scoring import as_windows
 
 
@@ -103,20 +108,14 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
     }
     aucs = {name: own["auc"] for name, own in fair.metrics.items()}
     return [
-        "The paper chooses its thresholds, its alarm type and its combinations on the test batch, "
-        "and seems to weight the ensemble by how well the networks fit their own training pens. "
-        "Here the training batches are left out in turn (groups of pens, where one has all the "
-        "events), and their out-of-fold scores make every choice. The row "
-        f"“{method_label(SELECTED)}” is the test; the other combinations use UNTIMED networks and "
-        "are there for comparison.",
-        "The seed draws the control pens and the networks' starting weights, and so sways the "
-        f"choices. The whole test is therefore run with {len(fair.test.choices)} seeds, in "
-        f"{sum(choice.fits for choice in fair.test.choices):,} fits. {_chosen(fair)}. Any other method "
-        "that depends on its seed is repeated too.",
-        f"Each pen's readings are set against its own mean and spread over the {OWN_DAYS} days "
-        "before, so that a meter's unit or a barn's level does not matter. A pen's first day "
-        "therefore has no score. The random scores ring as often as the chosen ensemble did in "
-        "training.",
+        *paragraphs(
+            "fair_test",
+            selected=method_label(SELECTED),
+            seeds=len(fair.test.choices),
+            fits=sum(choice.fits for choice in fair.test.choices),
+            chosen=_chosen(fair),
+            own_days=OWN_DAYS,
+        ),
         alarms_table("fair_alarms", fair),
         "FIXED uses no sensor, only the treatments and the week. Its alarms last for weeks, which "
         "is why they are few and begin early: read its quiet time too.",
@@ -139,12 +138,7 @@ def _nearly_always_on(fair: FairResults) -> list[str]:
         for name, own in fair.metrics.items()
         if own["quiet_time_alarmed"].value > 0.5
     ]
-    return [
-        f"On for more than half of the quiet time: {listed(names)}. A threshold is the one with "
-        "the highest sensitivity plus specificity in training, as in the paper. Where scores say "
-        "little, all thresholds are about equal by that measure, so a very low one can win. Such "
-        "an alarm warns of most events, but so does its “By chance” row."
-    ] * bool(names)
+    return [paragraph("nearly_always_on", names=listed(names))] * bool(names)
 
 
 def _over_seeds(fair: FairResults) -> str:
@@ -200,12 +194,6 @@ def scores_table(fair: FairResults) -> Table:
         }
         for name, metrics in fair.metrics.items()
     ]
-    caption = (
-        "The test batch, scored once. Both classes get the highest score of three complete days: "
-        "the three before an event, or three that precede none. Chance is an AUC of 0.5, and "
-        "brackets are 95 % intervals over pens. Shifting each pen's scores in time keeps what is "
-        "known of the pen and removes the timing; p is the share of shifts that do as well, and is "
-        f"not corrected for the number of rows.{_over_seeds(fair)}"
-    )
+    caption = paragraph("fair_scores", over_seeds=_over_seeds(fair))
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
     return Table("fair_test", caption, frame, {"Rank AUC": 2, "AUC when shifted": 2})

@@ -14,16 +14,9 @@ from replications.tail_biting.ensemble import PRINTED
 from replications.tail_biting.herd import KINDS
 from replications.tail_biting.protocol import Evaluation, FixedResults, over_starts, paper_auc
 from replications.tail_biting.report import printed
-from replications.tail_biting.report.labels import SOURCE_LABELS, UNITS, method_label
+from replications.tail_biting.report.labels import SOURCE_LABELS, UNITS, method_label, paragraph
 from replications.tail_biting.report.printed import FOUR_SENSORS, Detections
 
-_AUCS = (
-    "AUC is the paper's, with its Hanley–McNeil 95 % interval; it covers only the part of the ROC "
-    "curve that thresholds of 0.01 to 1 reach. The threshold is chosen on the test batch. As in "
-    "the paper, a row is one training of the networks: that whose AUCs by day are in the middle "
-    "of all random starts. 'AUC over starts' gives their mean, lowest and highest. Other methods "
-    "are run once."
-)
 _BOTH = "Counts printed in the paper, beside this run's networks"
 _DIGITS = {"Threshold": 2, "AUC over starts": 2}
 
@@ -58,10 +51,7 @@ def table1(evaluation: Evaluation) -> Table:
         for name, label in SOURCE_LABELS.items()
         if name in found
     ]
-    caption = (
-        "Each sensor's networks on the test batch's event and control pens. UNTIMED uses days −3 "
-        f"to −1, BEFORE days −3 and −2, and ON day −1. {_AUCS}"
-    )
+    caption = paragraph("table1")
     return Table("table1", caption, pd.DataFrame(rows), _DIGITS)
 
 
@@ -104,11 +94,7 @@ def table3(evaluation: Evaluation) -> Table:
         }
         for name, result in evaluation.day_level.items()
     ]
-    caption = (
-        "Every day of the test batch, with UNTIMED alarms; rows without a printed AUC are ours. An "
-        "event has three days to raise an alarm and a no-event day has one, so chance is not 0.5: "
-        f"the chance columns give the same scores' AUC were events to fall at random. {_AUCS}"
-    )
+    caption = paragraph("table3")
     return Table("table3", caption, pd.DataFrame(rows), _DIGITS)
 
 
@@ -127,11 +113,7 @@ def table4(evaluation: Evaluation) -> Table:
         rows.append([method_label(name), quiet, share, *others, caught])
     columns = ["Combination", headings[0], "%", *headings[1:], "Days −3 to −1, over starts"]
     frame = pd.DataFrame(rows, columns=columns)
-    caption = (
-        "Alarms at the thresholds of Table 3: around tail biting, and in the three days before "
-        "fouling and diarrhoea. The last column has the mean, lowest and highest of all random "
-        "starts, and the others are of the first."
-    )
+    caption = paragraph("table4")
     return Table("table4", caption, frame, 0)
 
 
@@ -152,14 +134,7 @@ def printed_detections(evaluation: Evaluation) -> Table:
                 "p, in runs": found.p(in_runs),
             }
         )
-    caption = (
-        "The events that the paper's Table 4 catches, beside the number that random alarms at its "
-        "false-alarm rate would catch. Alarms on independent days catch the most, which is hard on "
-        "the paper. 'In runs' lets them follow one another as this run's networks' alarms do, "
-        "so it moves with this run's herd and signal, and is no test of the paper. Each p "
-        "flatters the paper, since its thresholds were chosen on "
-        "these same events, and none is corrected for the number of rows."
-    )
+    caption = paragraph("printed_detections")
     frame = pd.DataFrame(rows)
     digits = {name: 3 if name.startswith("p,") else 1 for name in frame}
     return Table("printed_detections", caption, frame, digits, _BOTH)
@@ -221,10 +196,7 @@ def table_s3(evaluation: Evaluation) -> Table:
         for number, network in enumerate(pair, 1)
     ]
     fits = sum(network.fits for pair in evaluation.networks.values() for network in pair)
-    caption = (
-        f"The chosen architectures, from {fits:,} fits. The validated accuracy is the best in the "
-        "search, and so optimistic. The last four columns are on the network's own training pairs."
-    )
+    caption = paragraph("table_s3", fits=fits)
     return Table("table_s3", caption, pd.DataFrame(rows), _DIGITS)
 
 
@@ -256,10 +228,6 @@ def ensemble_tables(evaluation: Evaluation) -> list[Table]:
             | _pen_row(evaluation.pens(alarm_type, name))
             for name in evaluation.pen_level[alarm_type]
         ]
-        caption = (
-            f"Every ordered Bayesian ensemble on the test pens, for {alarm_type.upper()} alarms. "
-            "Only the first member gives a probability, so the order of the others changes "
-            "nothing. The columns are those of Table 1."
-        )
+        caption = paragraph("ensemble_tables", alarm_type=alarm_type.upper())
         tables.append(Table(f"table_s{number}", caption, pd.DataFrame(rows), _DIGITS))
     return tables
