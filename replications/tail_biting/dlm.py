@@ -213,8 +213,13 @@ def daily_summaries(hourly: np.ndarray) -> np.ndarray:
     >>> daily_summaries(np.arange(24.0)[None]).tolist()
     [[[0.0, 5.75, 11.5, 17.25, 23.0, 11.5]]]
     """
-    days = hourly.reshape(len(hourly), -1, 24)
-    return np.stack([*np.quantile(days, np.linspace(0, 1, 5), axis=2), days.mean(axis=2)], axis=2)
+    return summaries(hourly.reshape(len(hourly), -1, 24))
+
+
+def summaries(values: np.ndarray) -> np.ndarray:
+    """`SUMMARIES` in the place of the last axis."""
+    quantiles = np.quantile(values, np.linspace(0, 1, 5), axis=-1)
+    return np.stack([*quantiles, values.mean(axis=-1)], axis=-1)
 
 
 def daily_predictors(readings: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -33,7 +33,8 @@ from replications.common.report.published import printed_value
 def article(run: Run[CalvingSettings], results: Results) -> Article:
     records, notes, example, published, everyone = results
     fair = everyone and everyone.only(everyone.metrics.keys() - {CHALLENGER})
-    matchups = [Matchup.of(everyone.test.kind, everyone.predictions)] if everyone else []
+    met = everyone if everyone and CHALLENGER in everyone.metrics else None
+    matchups = [Matchup.of(met.test.kind, met.predictions)] if met else []
     standings = Standings(matchups, "hmm", method_label, "cows")
     is_public_set = run.data.name == BORCHERS2017.name
     replication = Article(
@@ -52,9 +53,9 @@ def article(run: Run[CalvingSettings], results: Results) -> Article:
         scores=results.scores(),
         predictions=results.predictions(),
     )
-    if not everyone or CHALLENGER not in everyone.metrics:
+    if not met:
         return with_challenger(replication, run, standings)
-    own = everyone.only([CHALLENGER])
+    own = met.only([CHALLENGER])
     items: list[Item] = [
         fair_report.alarms_table(own, "challenger_alarms"),
         f"On shuffled counts its AUC is {own.shuffled[CHALLENGER].text()}.",
