@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from replications.common.errors import UserError
     from replications.suite.api import check, compare, generate, predict, run
+    from replications.suite.audit import audit
 
-__all__ = ["UserError", "check", "compare", "generate", "predict", "run"]
+__all__ = ["UserError", "audit", "check", "compare", "generate", "predict", "run"]
 _HOMES = dict.fromkeys(__all__, "replications.suite.api") | {
     "UserError": "replications.common.errors",
+    "audit": "replications.suite.audit",
 }
 
 if not TYPE_CHECKING:  # or editors would accept any name

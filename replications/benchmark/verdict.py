@@ -43,9 +43,10 @@ class Gain(NamedTuple):
 
 
 def gain(paired: OverSeeds, metric: Metric, first: str, second: str) -> Gain:
-    return Gain(
-        *paired.difference(*((first, second) if metric.higher_is_better else (second, first)))
-    )
+    found, p = paired.difference(*((first, second) if metric.higher_is_better else (second, first)))
+    if paired.mean.is_auc and paired.values[second] == 0.5:  # no AUC is further from chance
+        found = found._replace(low=max(found.low, -0.5), high=min(found.high, 0.5))
+    return Gain(found, p)
 
 
 def corrected(gains: Mapping[K, Gain]) -> dict[K, Gain]:

@@ -94,6 +94,15 @@ def _compare(words: list[str]) -> int:
     return 0
 
 
+def _audit(words: list[str]) -> int:
+    with _loading():
+        from replications.suite.audit import audit_command
+
+    found, folder = audit_command(*words)
+    print(found.finding, *found.warnings, f"Audit: {folder / 'index.html'}", sep="\n\n")
+    return 0
+
+
 def _check(words: list[str]) -> int:
     with _loading():
         from replications.common.tables.schema import refuse
@@ -163,6 +172,9 @@ COMMANDS = {
     "synth": Command(_synth, KEY_WORDS, "write synthetic data as the standard tables"),
     "compare": Command(
         _compare, "DIR ... out=DIR", "compare the scores of run folders on one page"
+    ),
+    "audit": Command(
+        _audit, "FILE out=DIR", "score someone else's predictions, and name what is going wrong"
     ),
     "check": Command(
         _check, KEY_WORDS, "show what is read from your files, and all their problems"

@@ -17,7 +17,7 @@ from replications.common.reading import Reading
 from replications.common.reading.clocks import zone_named
 from replications.common.reading.columns import Options
 from replications.common.tables.schema import Schema, refuse, table_problems
-from replications.suite.config import Config, checking
+from replications.suite.config import Config, DataConfig, checking
 from replications.suite.downloads import checksum, verified_folder
 from replications.suite.output import folders
 from replications.suite.words import unknown
@@ -68,10 +68,14 @@ def read_files(
 
 
 def file_options(study: Study, config: Config) -> Options:
-    keys = config.data
     known = {name for schema in study.schemas for name in schema.names}
     for export in study.exports:
         known |= set(export.columns)
+    return reading_options(config.data, known)
+
+
+def reading_options(keys: DataConfig, known: set[str]) -> Options:
+    """`known` are the columns that `data.columns` may rename."""
     for name in keys.columns.keys() - known:
         raise unknown("column in data.columns", name, known)
     zone = zone_named(keys.timezone) if keys.timezone else None

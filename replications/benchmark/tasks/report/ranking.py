@@ -41,7 +41,8 @@ def signal_items(w: Wording) -> Iterator[Item]:
             }
             for name, gain in verdict.over_naive.items()
         ]
-        yield Table("signal", w.text("signal_table"), pd.DataFrame(rows), w.digits)
+        table = pd.DataFrame(rows).drop(columns="Gain over chance", errors="ignore")
+        yield Table("signal", w.text("signal_table"), table, w.digits)
 
 
 def best_items(w: Wording) -> Iterator[Item]:

@@ -20,6 +20,7 @@ class Wording:
     estimates: Mapping[str, Estimate]
     labels: Mapping[str, str]
     units: str
+    unit: str = "unit"
 
     @property
     def is_auc(self) -> bool:
@@ -64,7 +65,7 @@ class Wording:
         paired = self.verdict.paired.mean
         every = len(paired.terms(self.verdict.naive))
         if every == paired.units:
-            return f"{every:,} {self.units}"
+            return f"{every:,} {self.unit if every == 1 else self.units}"
         if len(paired.by_unit) == paired.units:
             return f"{every:,} {self.units} ({paired.units:,} with an event)"
         return f"{every:,} {self.units} ({paired.units:,} with cases free of the event)"
