@@ -85,9 +85,13 @@ class Events:
         if self.barn is None or "alarm" not in rows:
             return {}
         watch, order = self.barn.watch(rows)
-        rings = rows["alarm"].to_numpy(bool)[order]
-        weight = probability.quiet_weight(rows["truth"].to_numpy(bool), self.barn.rate)
+        rings, weight = rows["alarm"].to_numpy(bool)[order], self.quiet_weight(rows)
         return alarm_measures.measure(watch, rings, weight, self.cross_validated)
+
+    def quiet_weight(self, rows: pd.DataFrame) -> float:
+        """How many quiet cases each of these stands for, at the barn's rate of events."""
+        rate = self.barn.rate if self.barn else None
+        return probability.quiet_weight(rows["truth"].to_numpy(bool), rate)
 
     def paired(self, predictions: pd.DataFrame, metric: str | None = None) -> OverSeeds:
         """On the cases that all methods have: `auc`, `sensitivity` or `specificity`."""
