@@ -23,6 +23,6 @@ class Document(NamedTuple):
 def write_document(folder: Path, document: Document, runner: Runner) -> None:
     """Writes `index.html`, `tables/` and `figures/` into a draft from `folders.replacing`."""
     items = [item for section in document.sections for item in section.items]
-    write_items(folder, items, draw_figures(items, document.source, runner))
+    write_items(folder, items, draw_figures(items, document.source, runner), document.source)
     page = plain_page(document.title, document.banner, document.sections, document.source)
     (folder / "index.html").write_text(page, encoding="utf-8")

@@ -10,14 +10,19 @@ import pandas as pd
 from replications.common.article import Article, Download, Item, Table
 from replications.common.intervals import Estimate
 from replications.suite.output.drawing import Drawing
+from replications.suite.output.latex import latex
 
 CLAIM_COLUMNS = ["id", "published", "replicated", "low", "high", "verdict", "note"]
 
 
-def write_items(folder: Path, items: Iterable[Item], drawings: Mapping[str, Drawing]) -> None:
+def write_items(
+    folder: Path, items: Iterable[Item], drawings: Mapping[str, Drawing], source: str
+) -> None:
+    """`source` names the data of each table that does not name its own."""
     for item in items:
         if isinstance(item, Table):
             write_csv(with_interval_columns(item.frame), folder / "tables" / f"{item.name}.csv")
+            (folder / "tables" / f"{item.name}.tex").write_text(latex(item, source), "utf-8")
         elif isinstance(item, Download):
             _new(folder / "files" / item.name).write_text(item.text, encoding="utf-8")
     for name, drawing in drawings.items():
