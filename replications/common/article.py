@@ -93,6 +93,19 @@ class Headline(NamedTuple):
     beaten_by: str
 
 
+class Design(NamedTuple):
+    """A study's or task's own part of `methods.md`, in the past tense and true to this run."""
+
+    split: str
+    """What was predicted from what, at which step, and how the data were held out."""
+    units: str = ""
+    """What the intervals are over, where the first fair contest's kind does not say."""
+    analysis: str = ""
+    """Any tests beyond the scores and their intervals."""
+    paper: str = ""
+    """The study's key in `references.bib`. A method names its own in `references`, a tuple."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Article:
     """A general task has no paper, and so no headline, claims, exhibits or errata."""
@@ -111,6 +124,7 @@ class Article:
     """What was analysed, and every row or animal that was left out."""
     scores: pd.DataFrame
     predictions: pd.DataFrame
+    design: Design = Design("")  # noqa: RUF009
     further: Sequence[Section] = ()
     """Sections that follow the fair test."""
 

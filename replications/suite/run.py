@@ -25,6 +25,7 @@ from replications.suite.output import folders
 from replications.suite.output.display import Shown, failures_in_brief
 from replications.suite.output.documents import Document
 from replications.suite.output.drawing import draw_figures
+from replications.suite.output.manuscript import Manuscript, manuscript
 from replications.suite.output.provenance import provenance, saved_to
 from replications.suite.output.run_files import claim_rows, write_items, write_results
 from replications.suite.sources import load_data
@@ -82,7 +83,8 @@ def compute(config: Config, runner: Runner) -> "Result":
         },
         "failed_tasks": [failure._asdict() for failure in runner.failures],
     }
-    return Result(study, replace(data, tables={}), article, record)
+    texts = manuscript(study, given, article, record)
+    return Result(study, replace(data, tables={}), article, record, texts)
 
 
 class Result(Shown):
@@ -98,15 +100,20 @@ class Result(Shown):
         The answer, in a few paragraphs.
     notes : list of str
         What was read and analysed, and what was left out.
+    methods_text, references : str
+        A methods paragraph in Markdown, and its works in BibTeX.
     failures : list
         The fits that failed, each with its `method`, `cause` and `traceback`.
     record : dict
         As in `run.json`: the config, checksums of the data, versions and timings.
     """
 
-    def __init__(self, study: Study, data: Data, article: Article, record: dict[str, Any]) -> None:
+    def __init__(
+        self, study: Study, data: Data, article: Article, record: dict[str, Any], texts: Manuscript
+    ) -> None:
         self._study, self._data, self.article, self.record = study, data, article, record
         self.finding, self.notes = list(article.finding), [*article.data_notes, *data.notes]
+        self.methods_text, self.references = texts
         self.failures = [Failure(**failure) for failure in record["failed_tasks"]]
         # Copies, so that what the caller changes is never saved as the run's.
         self.scores = article.scores.copy(deep=False)
@@ -141,8 +148,10 @@ class Result(Shown):
             timings = timings | {"seconds": seconds, "stages": [*stages, stage._asdict()]}
         record = record | {"timings": timings}
         with folders.replacing(folder, MANIFEST, record) as draft:
-            write_items(draft, self.article.items, drawings)
+            write_items(draft, self.article.items, drawings, self._data.label)
             write_results(draft, self.article)
+            (draft / "methods.md").write_text(self.methods_text, encoding="utf-8")
+            (draft / "references.bib").write_text(self.references, encoding="utf-8")
             page = pages.report_page(self._study, self._data, self.article, record)
             (draft / "index.html").write_text(page, encoding="utf-8")
 

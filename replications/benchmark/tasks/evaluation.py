@@ -42,6 +42,8 @@ class Words(NamedTuple):
     """What `clock_alone` is given."""
     kept: str = ""
     """What a method still sees with no inputs at all, such as "the past of intake"."""
+    setup: str = ""
+    """For a manuscript, in the past tense: the step, and what a method saw."""
 
 
 class Problem(Benchmark, Protocol):

@@ -10,7 +10,7 @@ from replications.suite.pages import Cell, columns, exhibit_title
 
 PREAMBLE = r"\usepackage[T1]{fontenc} \usepackage{array,booktabs,longtable}"
 # In em of \footnotesize. The narrowest line of LaTeX's own classes is 39.
-_LINE, _GAP, _NARROWEST_PROSE, _WIDEST_WORD = 38.5, 1.0, 9.0, 12.0
+_LINE, _GAP, _NARROWEST_PROSE, _WIDEST_WORD = 38.5, 1.0, 9.0, 15.0
 _MOST_LINES_IN_A_FLOAT = 32
 
 _GREEK = {
@@ -53,7 +53,7 @@ def latex(table: Table, source: str) -> str:
     lines = [f"% Needs {PREAMBLE}"]
     for number, part in enumerate(parts, 1):
         which = f" (part {number} of {len(parts)})" * (len(parts) > 1)
-        text = f"{caption}{which}" if number == 1 else f"{title}{which}."
+        text = f"{caption}{which}" if number == 1 else f"Continued{which}."
         label = f"tab:{table.name}" + f"-{number}" * (number > 1)
         lines += _environment(part, rf"\caption[{title}{which}]{{{text}}}\label{{{label}}}")
     return "\n".join(lines) + "\n"
@@ -137,7 +137,9 @@ def _environment(part: Sequence[_Column], caption: str) -> list[str]:
     body = [" & ".join(map(_cell, row)) + r" \\" for row in rows]
     style = rf"\footnotesize\setlength{{\tabcolsep}}{{{_GAP / 2}em}}"
     heights = (
-        max(1 + _width(cell.text) // (width + 0.01) for cell, width in zip(row, widths, strict=True))
+        max(
+            1 + _width(cell.text) // (width + 0.01) for cell, width in zip(row, widths, strict=True)
+        )
         for row in rows[: _MOST_LINES_IN_A_FLOAT + 1]
     )
     if sum(heights) <= _MOST_LINES_IN_A_FLOAT:

@@ -18,8 +18,26 @@ from replications.suite.departures import Departure, in_brief
 from replications.suite.output.latex import escaped
 
 _FAIR = "leak_free"
-_ACRONYMS = re.compile(r"\b(auc|r?mse|map?e|mre)\b")
-_LIBRARIES = {"numpy": "NumPy", "pandas": "pandas", "scipy": "SciPy", "scikit-learn": "scikit-learn"}
+_MEASURES = {
+    "events_warned": "the events warned of",
+    "false_alarms_per_100_unit_days": "the rate of false alarms",
+    "lead_hours": "the lead time",
+    "sensitivity": "sensitivity",
+    "specificity": "specificity",
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "mape": "MAPE",
+    "skill": "skill over a naive baseline",
+    "coverage": "the coverage of prediction intervals",
+    "interval_score": "the interval score",
+    "log_score": "the log score",
+}
+_LIBRARIES = {
+    "numpy": "NumPy",
+    "pandas": "pandas",
+    "scipy": "SciPy",
+    "scikit-learn": "scikit-learn",
+}
 _OPENING = (
     "Made from this run's settings and data: read it before you use it. Citations are in "
     "Pandoc's form, and their works are in references.bib."
@@ -37,7 +55,7 @@ def manuscript(study: Study, run: Run, article: Article, record: Mapping[str, An
     tested = {name: run.methods.get(name) for name in fair["method"].unique()}
     paragraph = [
         _data(run, record, public),
-        _plain(article.design.split).removesuffix(".") + ".",
+        _plain(article.design.split),
         *_methods(tested, run, record),
         *_scoring(study, article, fair),
         _plain(article.design.analysis),
@@ -81,8 +99,8 @@ def _data(run: Run, record: Mapping[str, Any], public: PublicData | None) -> str
     sizes = listed(f"{len(table):,} in the table {name}" for name, table in data.tables.items())
     sizes = sizes.replace(" in ", " rows in ", 1)
     if public:
-        whose = "the study's own" if data.own else "the public set"
-        return f"The data were {whose}, {_plain(data.name)} [@data-{public.name}], with {sizes}."
+        whose = "the study's own set" if data.own else "the public set"
+        return f"The data were {whose} {_plain(data.name)} [@data-{public.name}], with {sizes}."
     if data.origin != "synthetic":
         return f"The data ({_plain(data.name)}) had {sizes}."
     effect = f", with its signal scaled by {keys['effect']:g}" * (keys["effect"] != 1)
@@ -114,7 +132,9 @@ def _works(method: Any) -> list[str]:
 def _details(tested: Mapping[str, Any]) -> Iterator[str]:
     for name, method in tested.items():
         is_ours = type(method).__module__.startswith("replications.")
-        told = getattr(method, "description", "" if is_ours or method is None else described(method))
+        told = getattr(
+            method, "description", "" if is_ours or method is None else described(method)
+        )
         if told:
             yield f"- **{_name(name, method)}.** {_plain(told)}"
 
@@ -122,9 +142,9 @@ def _details(tested: Mapping[str, Any]) -> Iterator[str]:
 def _scoring(study: Study, article: Article, fair: pd.DataFrame) -> Iterator[str]:
     kind = next(contest.kind for contest in study.contests if contest.protocol == _FAIR)
     units = _plain(article.design.units or kind.units)
-    others = [name for name in fair["metric"].unique() if name != kind.metric.name]
-    words = [_ACRONYMS.sub(lambda m: m[0].upper(), name.replace("_", " ")) for name in others]
-    also = f", and we also computed {listed(words)}" * bool(words)
+    computed = set(fair.loc[fair["value"].notna(), "metric"])
+    words = [said for name, said in _MEASURES.items() if name in computed - {kind.metric.name}]
+    also = f"; others included {listed(words)}" * bool(words)
     yield f"The main measure was {_plain(kind.metric.label)}{also}."
     main = fair[(fair["metric"] == kind.metric.name) & (fair["unit"] == "all")]
     main = main[main["horizon"].isna() & main["low"].notna()]
@@ -135,7 +155,8 @@ def _scoring(study: Study, article: Article, fair: pd.DataFrame) -> Iterator[str
     yield (
         f"Confidence intervals (95 %) take {units} as the independent units (n = {count}). They "
         "are Student's t intervals from the infinitesimal jackknife"
-        + " (Wilson's for proportions)" * bool({"sensitivity", "coverage"} & {*others})
+        + " (Wilson's for proportions)"
+        * bool({"sensitivity", "coverage"} & computed)
         + ", widened for skewness, and for cross-validation wherever a held-out unit also trained "
         "the models that scored the others."
     )
@@ -145,7 +166,9 @@ def _settings(study: Study, record: Mapping[str, Any]) -> Iterator[str]:
     config, versions = record["config"], record["versions"]
     changed = [Departure(**d) for d in record["departures"] if d["key"] not in ("engine", "only")]
     changed = [d for d in changed if not (study.is_task and d.is_choice) and _ran(d, config)]
-    full = "the task's full defaults" if study.is_task else "herdbench's full settings for the study"
+    full = (
+        "the task's full defaults" if study.is_task else "herdbench's full settings for the study"
+    )
     if changed:
         yield f"The run departed from {full}: {_plain('; '.join(in_brief(changed)))}."
     if study.engines:
@@ -181,7 +204,7 @@ def _data_set(data: PublicData | None) -> dict[str, str]:
     return _misc(
         f"data-{data.name}",
         key=escaped(data.name),
-        title=f"{{{escaped(data.description.removesuffix('.'))}}}",
+        title=f"{{{escaped(data.name)} ({escaped(data.description.removesuffix('.'))})}}",
         note=f"Data set. Credit: {escaped(data.credit.removesuffix('.'))}",
         url=data.base_url,
     )

@@ -14,7 +14,7 @@ from replications.benchmark.tasks.report import figures
 from replications.benchmark.tasks.report.ranking import best_items, shown, signal_items
 from replications.benchmark.tasks.report.trial import trial_items
 from replications.benchmark.tasks.report.wording import Wording
-from replications.common.article import Article, Figure, Item, Section, Table
+from replications.common.article import Article, Design, Figure, Item, Section, Table
 from replications.common.intervals import Estimate
 
 _ABSENT = Estimate(math.nan)
@@ -46,8 +46,24 @@ def article(run: Run, found: Evaluation, own: Sequence[Section] = ()) -> Article
         data_notes=found.notes,
         scores=pd.concat([found.scores, *found.diagnostic_scores], ignore_index=True),
         predictions=pd.concat([fair, *found.diagnostics], ignore_index=True),
+        design=_design(found),
         further=sections,
     )
+
+
+def _design(found: Evaluation) -> Design:
+    words, worth = found.words, found.worth
+    analysis = ["Methods were compared by paired tests on the same cases, with Holm's correction."]
+    if worth and worth.alone:
+        probe = getattr(worth.probe, "label", type(worth.probe).__name__)
+        how = "alone and left out" if worth.left_out else "alone"
+        analysis.append(f"The {words.inputs} were tried {how}, with one method ({probe}).")
+    checks = ["on a random split of rows"] * bool(found.careless)
+    checks += [f"with no input but {words.clock}"] * bool(found.clock)
+    if checks:
+        analysis.append(f"As a check, the test was repeated {', and '.join(checks)}.")
+    split = f"We tested how well {words.target} can be predicted. {words.setup} {words.split}"
+    return Design(split, found.kind.units, " ".join(analysis))
 
 
 def _facts(found: Evaluation) -> dict[str, Any]:
