@@ -2,25 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from replications.pig_activity.series import STEP, STEPS_PER_DAY
-from replications.pig_activity.windows import Rows
+from replications.pig_activity.windows import Past
 
 _RECENT_STEPS = (1, 2, 4, 12, 48)
 _DAYS_BACK = 7
 _ROWS_AT_ONCE = 4096
-
-
-class Past(NamedTuple):
-    """Rows of one animal's series, and when that series begins."""
-
-    start: np.datetime64
-    rows: Rows
 
 
 @dataclass(eq=False, repr=False)

@@ -1,11 +1,13 @@
 """The standard table, and how its rows become one checked series for each animal."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from replications.common.data import Data
+from replications.benchmark.datasets import agroscope_cattle
+from replications.common.data import Data, Tables
 from replications.common.errors import UserError
 from replications.common.report.words import by_reason, some_of
 from replications.common.safeguards import health
@@ -202,3 +204,15 @@ def _notes(herd: dict[str, Series], table: pd.DataFrame, coded: list[tuple[str, 
             f"{len(coded):,} (row {first}), in animal {coded[0][0]}{others}."
         )
     return notes
+
+
+def _load_cattle(folder: Path) -> Tables:
+    table = agroscope_cattle.acceleration(folder)
+    return {"acceleration": table.set_axis(table.index + 2)}
+
+
+AGROSCOPE_CATTLE = agroscope_cattle.DATA.for_study(
+    description=f"another species: {agroscope_cattle.DATA.description}",
+    load=_load_cattle,
+    notes=agroscope_cattle.DATA.notes,
+)

@@ -2,111 +2,39 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from replications.common.methods import refuse_taken, require
-from replications.common.running.tasks import Runner
+from replications.benchmark.run import Run
+from replications.common.data import Data
+from replications.common.methods import CHALLENGER, refuse_taken, require, set_apart
+from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
 from replications.common.tables.schema import refuse
-from replications.pig_activity import leak_free, metrics, protocol
+from replications.pig_activity import leak_free, protocol
 from replications.pig_activity.baselines import BASELINES, Baselines
-from replications.pig_activity.data import Herd, is_constant, left_out_notes
+from replications.pig_activity.data import Herd, is_constant, left_out_notes, prepare
 from replications.pig_activity.ensemble import Stack
-from replications.pig_activity.fits import FitFailed, Fits, Promise
-from replications.pig_activity.series import STEP, STEPS_PER_DAY, Series
+from replications.pig_activity.fits import FitFailed, Fits, Promise, herd_task
+from replications.pig_activity.results import Case, Evaluation
+from replications.pig_activity.series import STEPS_PER_DAY, Series, stationarity
 from replications.pig_activity.settings import PigActivitySettings
-from replications.pig_activity.windows import Rows, Split, Test
+from replications.pig_activity.windows import Past, Split, Test
 
 # Forecasts are scored and let go in batches of this size, so memory does not grow with the grid.
 BATCH_BYTES = 128 * 2**20
-EXAMPLE_PAIR = (7, 10)
 
 
-class Case(NamedTuple):
-    protocol: str
-    window: int
-    method: str
-    animal: str
-    source: str
-    """Whose model it is: the animal's own, except in transfer."""
-
-
-class Trace(NamedTuple):
-    """Every h-th row's forecasts, joined, so that no time is forecast twice."""
-
-    time: np.ndarray
-    step: np.ndarray
-    truth: np.ndarray
-    prediction: np.ndarray
-
-
-@dataclass
-class Evaluation:
-    herd: Herd
-    settings: PigActivitySettings
-    methods: list[str]
-    pooled: dict[Case, dict[str, float]] = field(default_factory=dict)
-    by_step: dict[Case, np.ndarray] = field(default_factory=dict)
-    """The fair test's MAE at each step ahead."""
-    traces: dict[Case, Trace] = field(default_factory=dict)
-    missing: list[Case] = field(default_factory=list)
-    """Results lost to a failed fit."""
-
-    @property
-    def window(self) -> int:
-        """The longest window, on which the paper bases its examples and transfer test."""
-        return max(self.settings.windows)
-
-    @property
-    def example_pair(self) -> tuple[str, str]:
-        """The paper's source and target, or the last two animals of a smaller herd."""
-        source, target = EXAMPLE_PAIR
-        source = source if len(self.herd.series) >= target else len(self.herd.series) - 1
-        return self.herd.animal(source), self.herd.animal(target)
-
-    @cached_property
-    def errors(self) -> pd.DataFrame:
-        return pd.DataFrame([case._asdict() | values for case, values in self.pooled.items()])
-
-    @cached_property
-    def _by_animal(self) -> dict[Any, pd.DataFrame]:
-        return {
-            key: rows.groupby(["animal", "method"])[list(metrics.METRICS)].mean().unstack()
-            for key, rows in self.errors.groupby(["protocol", "window"])
-        }
-
-    def table(self, protocol: str, metric: str, window: int | None = None) -> pd.DataFrame:
-        """Animals by methods and baselines. Transfer errors are averaged by target."""
-        found = self._by_animal.get((protocol, window or self.window))
-        table = pd.DataFrame() if found is None else found[metric]
-        names = [*self.methods, *BASELINES]
-        return table.reindex(index=list(self.herd.series), columns=names).astype(float)
-
-    def record(self, case: Case, rows: Rows, forecast: np.ndarray) -> None:
-        truth, scored = _truth(rows)
-        cells = ... if scored.all() else scored
-        self.pooled[case] = metrics.errors(truth[cells], forecast[cells])
-        if case.protocol == "leak_free":
-            self.by_step[case] = metrics.mae_by_step(truth, forecast, scored)
-        held_out = case.protocol in ("paper", "leak_free", "shuffled")
-        if held_out or (
-            case.protocol == "transfer" and (case.source, case.animal) == self.example_pair
-        ):
-            kept = scored & ((rows.origins - rows.origins[0]) % rows.horizon == 0)[:, None]
-            time = self.herd.series[case.animal].start + rows.target_positions[kept] * STEP
-            step = (np.nonzero(kept)[1] + 1).astype(np.int16)
-            self.traces[case] = Trace(time, step, truth[kept], forecast[kept])
-
-
-@lru_cache(maxsize=1)
-def _truth(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """Kept, since all methods are scored on the same rows in turn."""
-    return rows.targets, rows.scored
+def compute(run: Run[PigActivitySettings]) -> Evaluation:
+    evaluation = evaluate(prepare(run.data), run.methods, run.settings, run.seed, run.runner)
+    series = evaluation.herd.series
+    checks = {name: Task(partial(stationarity, s.interpolated)) for name, s in series.items()}
+    evaluation.stationarity = run.runner.run("Stationarity", checks)
+    return evaluation
 
 
 def evaluate(
@@ -116,6 +44,8 @@ def evaluate(
     seed: int = 0,
     runner: Runner | None = None,
 ) -> Evaluation:
+    """The challenger, if it is among `methods`, takes only the fair test at the longest window."""
+    (methods, challenger), runner = set_apart(methods), runner or Runner()
     check_methods(methods)
     herd = testable(herd, settings)
     evaluation = Evaluation(herd, settings, list(methods))
@@ -128,11 +58,30 @@ def evaluate(
         for split in _splits(herd, number, window, settings, seed):
             asked.append((split, {n: fits.ask(n, methods[n], split, fit_seed) for n in ordered}))
         if fits.forecast_bytes > BATCH_BYTES or count == len(cases):
-            fits.run(f"Cases {first}–{count} of {len(cases)}", runner or Runner())
+            fits.run(f"Cases {first}–{count} of {len(cases)}", runner)
             for split, promises in asked:
                 _score(evaluation, split, promises)
             fits, asked, first = Fits(), [], count + 1
+    if challenger is not None:
+        training, tests = leak_free.fair_pasts(herd.series, settings)
+        for animal, forecast in herd_forecasts(challenger, training, tests, seed, runner).items():
+            case = Case("leak_free", evaluation.window, CHALLENGER, animal, animal)
+            evaluation.record(case, tests[animal].rows, forecast)
     return evaluation
+
+
+def herd_forecasts(
+    method: Any, training: Mapping[str, Past], tests: Mapping[str, Past], seed: int, runner: Runner
+) -> dict[str, np.ndarray]:
+    """The fair test of one model for many animals. It is empty if any of its fits failed."""
+    cohorts = leak_free.cohorts(training, tests)
+    tasks = {
+        (CHALLENGER, number): herd_task(method, teachers, [tests[name] for name in cohort], seed)
+        for number, (cohort, teachers) in enumerate(cohorts.items(), 1)
+    }
+    if len(done := runner.run("Challenger", tasks, optional=True)) < len(tasks):
+        return {}
+    return dict(zip(chain(*cohorts), chain(*done.values()), strict=True))
 
 
 def _splits(
@@ -158,7 +107,7 @@ def _score(
     baselines = Baselines.fit(split.train, series[split.animal].start)
     for test, rows in split.tests.items():
         forecasts = baselines.predict(rows, series[test.animal].start)
-        for name in [*evaluation.methods, *BASELINES]:
+        for name in evaluation.names:
             case = Case(test.protocol, rows.window, name, test.animal, split.animal)
             if name in promises:
                 with suppress(FitFailed):
@@ -174,6 +123,10 @@ def check_methods(methods: Mapping[str, Any]) -> None:
     for name, method in methods.items():
         for part in method.bases.values() if isinstance(method, Stack) else [method]:
             require(name, part, "fit(X, y)", "predict(X)")
+
+
+def testable_herd(data: Data, settings: PigActivitySettings) -> Herd:
+    return testable(prepare(data), settings)
 
 
 def testable(herd: Herd, settings: PigActivitySettings) -> Herd:

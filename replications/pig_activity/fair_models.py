@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.prediction import refuse_failure
 from replications.benchmark.run import Run
 from replications.common.methods import CHALLENGER
 from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_seed
-from replications.pig_activity import leak_free, pooled
+from replications.pig_activity import leak_free
 from replications.pig_activity.baselines import Baselines
-from replications.pig_activity.challenger import Past
 from replications.pig_activity.data import Herd
-from replications.pig_activity.evaluation import check_methods
-from replications.pig_activity.fits import Fits, Promise, fitted
+from replications.pig_activity.evaluation import check_methods, herd_forecasts
+from replications.pig_activity.fits import Fits, Promise, fitted, herd_task
 from replications.pig_activity.series import STEPS_PER_DAY
 from replications.pig_activity.settings import PigActivitySettings
-from replications.pig_activity.windows import Rows, Test
+from replications.pig_activity.windows import Past, Rows, Test
 
 _ANIMALS_AT_ONCE = 4  # whose models are in memory
 _FAIR, _LENT, _NEW = "leak_free", "lent", "new"
@@ -107,20 +107,17 @@ def level_ratio(rows: Rows, train: Rows) -> np.ndarray:
 def _one_for_the_herd(
     run: Run[PigActivitySettings], method: Any, herd: Herd, new: Mapping[str, Past]
 ) -> Applied:
-    seed = derive_seed(run.seed, CHALLENGER)
-    training, tests = pooled.fair_pasts(herd.series, run.settings)
-    cohorts = pooled.cohort_tasks(method, training, tests, seed)
+    training, tests = leak_free.fair_pasts(herd.series, run.settings)
+    held_out = herd_forecasts(method, training, tests, run.seed, run.runner)
+    refuse_failure(run.runner.failures, CHALLENGER)
     errors = {
         animal: _errors(
             training[animal].rows, tests[animal].rows, forecast[:, -1], tests[animal].start
         )
-        for cohort, forecasts in run.runner.run_method("Fair test", cohorts).items()
-        for animal, forecast in zip(cohort, forecasts, strict=True)
+        for animal, forecast in held_out.items()
     }
-    work = partial(
-        pooled.fit_and_forecast, method, list(training.values()), list(new.values()), seed
-    )
-    said = run.runner.run_method("New rows", {CHALLENGER: Task(work)})[CHALLENGER]
+    task = herd_task(method, list(training.values()), list(new.values()), run.seed)
+    said = run.runner.run_method("New rows", {CHALLENGER: task})[CHALLENGER]
     forecasts = {animal: forecast[:, -1] for animal, forecast in zip(new, said, strict=True)}
     rows = {animal: past.rows for animal, past in training.items()}
     return Applied(forecasts, {animal: [*rows.values()] for animal in new}, rows, errors, None, [])
@@ -144,7 +141,9 @@ class _KeptFits(Fits):
     def run(self, title: str, runner: Runner) -> None:
         fits = {fit.label: fit for fit in self._fits.values()}
         tasks = {
-            label: Task(partial(fitted, fit.method, fit.train, fit.seed), fit.task().cost)
+            label: Task(
+                partial(fitted, fit.method, fit.train, fit.seed), fit.task().cost, fit.owner
+            )
             for label, fit in fits.items()
         }
         models = runner.run_method(title, tasks)

@@ -2,19 +2,20 @@
 
 import pickle
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
 import joblib
 import numpy as np
 
-from replications.common.methods import answer, call, seeded
+from replications.common.methods import CHALLENGER, answer, call, numbers, require, seeded
 from replications.common.running.tasks import Runner, Task
-from replications.common.safeguards.look_ahead import held_out_answer
+from replications.common.safeguards.look_ahead import held_out_answer, row_by_row
+from replications.common.seeds import derive_seed
 from replications.pig_activity.ensemble import MetaLearner, Stack, fit_meta_learner
 from replications.pig_activity.methods import as_forecaster
-from replications.pig_activity.windows import Rows, Split, Test
+from replications.pig_activity.windows import Past, Rows, Split, Test
 
 Promise = Callable[[], np.ndarray]
 """Gives forecasts once `Fits.run` is done."""
@@ -43,6 +44,35 @@ def fit_and_forecast(
     return forecasts + [held_out_answer(model, "predict", r.inputs, r.horizon) for r in checked]
 
 
+def herd_task(
+    method: Any, training: Sequence[Past], tests: Sequence[Past], seed: int
+) -> Task[list[np.ndarray]]:
+    """The challenger's form: one model learns from whole series, and forecasts each of `tests`."""
+    require(CHALLENGER, method, "fit(animals)", "predict(animal)")
+    work = partial(_fit_herd_and_forecast, method, training, tests, derive_seed(seed, CHALLENGER))
+    return Task(work, len(tests), CHALLENGER)
+
+
+def _fit_herd_and_forecast(
+    method: Any, training: Sequence[Past], tests: Sequence[Past], seed: int
+) -> list[np.ndarray]:
+    model, source = seeded(method, seed), f"{type(method).__name__}.predict"
+    call(model, "fit", training)
+    return [
+        past.rows.bounded(row_by_row(partial(_ask, model, past, source), len(past.rows)))
+        for past in tests
+    ]
+
+
+def _ask(model: Any, past: Past, source: str, some: np.ndarray) -> np.ndarray:
+    """Forecasts for those rows, from a series that holds nothing from the last one's origin on."""
+    order = np.argsort(some, kind="stable")
+    rows = past.rows[some[order]]
+    known = np.minimum(np.arange(len(rows.values)), rows.origins[-1] - 1)
+    said = call(model, "predict", Past(past.start, replace(rows, values=rows.values[known])))
+    return numbers(said, (len(rows), rows.horizon), source)[np.argsort(order)]
+
+
 @dataclass
 class _Fit:
     label: str
@@ -52,11 +82,14 @@ class _Fit:
     wanted: dict[bytes, Rows] = field(default_factory=dict)
     checked: dict[bytes, Rows] = field(default_factory=dict)
     forecasts: dict[bytes, np.ndarray] | None = None
+    owner: str = ""
+    """The last method to ask for it, so that a stack's time covers all its base learners."""
 
     def task(self) -> Task[list[np.ndarray]]:
         wanted, checked = list(self.wanted.values()), list(self.checked.values())
         work = partial(fit_and_forecast, self.method, self.train, self.seed, wanted, checked)
-        return Task(work, getattr(self.method, "cost", 1) * len(self.train) * self.train.window)
+        cost = getattr(self.method, "cost", 1) * len(self.train) * self.train.window
+        return Task(work, cost, self.owner)
 
     def result(self, rows: bytes) -> np.ndarray:
         if self.forecasts is None:
@@ -79,10 +112,12 @@ class Fits:
     def __init__(self) -> None:
         self._fits: dict[Hashable, _Fit] = {}
         self._method_keys: dict[int, str] = {}
+        self._asking = ""
         self.forecast_bytes = 0
         """What the forecasts asked for so far will take."""
 
     def ask(self, name: str, method: Any, split: Split, seed: int) -> dict[Test, Promise]:
+        self._asking = name
         label = f"animal {split.animal}, w{split.train.window}, {split.protocol}, {name}"
         if isinstance(method, Stack):
             return self._ask_stack(label, method, split, seed)
@@ -108,6 +143,7 @@ class Fits:
             self._method_keys[id(method)] = _identity(method)
         key = (self._method_keys[id(method)], train.digest(), seed)
         fit = self._fits.setdefault(key, _Fit(label, method, train, seed))
+        fit.owner = self._asking
         asked = fit.checked if protocol == "leak_free" else fit.wanted
         if (digest := rows.digest()) not in asked:
             asked[digest] = rows

@@ -1,13 +1,18 @@
 """The fair test: no forecast depends on a later reading, and only measured values are scored."""
 
+from collections.abc import Mapping
+
+import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
 from replications.pig_activity.protocol import chronological
-from replications.pig_activity.series import Series, usable
+from replications.pig_activity.series import STEP, Series, usable
 from replications.pig_activity.settings import PigActivitySettings
-from replications.pig_activity.windows import Rows, Split, Test
+from replications.pig_activity.windows import Past, Rows, Split, Test
 
 _FEWEST_ROWS_TO_FIT = 20
+_COHORT_SPAN = np.timedelta64(1, "D")
+_MOST_TEACHERS = 100
 
 
 def fewest_training_rows(settings: PigActivitySettings) -> int:
@@ -37,3 +42,40 @@ def fair_split(animal: str, series: Series, window: int, settings: PigActivitySe
     blocks = TimeSeriesSplit(settings.stack_folds, gap=settings.horizon - 1).split(train.origins)
     stacking = [(train[earlier], train[later]) for earlier, later in blocks]
     return Split("leak_free", animal, train, {Test("leak_free", animal): test}, stacking)
+
+
+def fair_pasts(
+    herd: Mapping[str, Series], settings: PigActivitySettings
+) -> tuple[dict[str, Past], dict[str, Past]]:
+    """Each animal's training rows and test rows, at the longest window."""
+    training, tests = {}, {}
+    for animal, series in herd.items():
+        parts = fair_rows(series, max(settings.windows), settings)
+        training[animal], tests[animal] = (Past(series.start, rows) for rows in parts)
+    return training, tests
+
+
+def cohorts(
+    training: Mapping[str, Past], tests: Mapping[str, Past]
+) -> dict[tuple[str, ...], list[Past]]:
+    """For a model of many animals, which must not learn from a neighbour's future.
+
+    Animals whose tests begin within a day share a model. It learns from the training rows that
+    are complete when the first of those tests begins, of the animals that are nearest in time.
+    """
+    begins = {name: past.start + past.rows.origins[0] * STEP for name, past in tests.items()}
+    waiting, teachers = sorted(begins, key=begins.__getitem__), {}
+    while waiting:
+        cutoff = begins[waiting[0]]
+        cohort = tuple(name for name in waiting if begins[name] - cutoff < _COHORT_SPAN)
+        waiting = waiting[len(cohort) :]
+        known = {name: _until(past, cutoff) for name, past in training.items()}
+        distances = {n: abs(begins[n] - cutoff) for n, past in known.items() if len(past.rows)}
+        nearest = sorted(distances, key=distances.__getitem__)[:_MOST_TEACHERS]
+        teachers[cohort] = [known[name] for name in nearest]
+    return teachers
+
+
+def _until(past: Past, cutoff: np.datetime64) -> Past:
+    start, rows = past
+    return Past(start, rows[start + (rows.origins + rows.horizon) * STEP <= cutoff])

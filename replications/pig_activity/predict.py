@@ -1,15 +1,18 @@
 """Activity forecasts for new records, and the readings that depart from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from replications.benchmark import prediction
-from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor
+from replications.benchmark.numbers.measures import MAE
+from replications.benchmark.numbers.predict import Measured, in_training, panel
+from replications.benchmark.numbers.scoring import Numbers
+from replications.benchmark.prediction import FLAG, Prediction, Predictor
 from replications.benchmark.run import Run
-from replications.common import intervals, paired
+from replications.common import intervals
 from replications.common.article import Table
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -17,18 +20,19 @@ from replications.common.methods import CHALLENGER
 from replications.common.report.words import some_of
 from replications.common.safeguards import bounds, health
 from replications.pig_activity import fair_models
-from replications.pig_activity.challenger import Past
-from replications.pig_activity.check import testable_herd
+from replications.pig_activity.baselines import BASELINES
 from replications.pig_activity.data import SCHEMAS, Herd, read_animals
+from replications.pig_activity.evaluation import testable_herd
 from replications.pig_activity.fair_models import Applied
-from replications.pig_activity.report.labels import method_label
+from replications.pig_activity.report.labels import method_label, paragraphs
 from replications.pig_activity.series import STEP, STEPS_PER_DAY, STEPS_PER_HOUR, Series, usable
 from replications.pig_activity.settings import PigActivitySettings
-from replications.pig_activity.windows import Rows
+from replications.pig_activity.windows import Past, Rows
 
 INPUT = (replace(SCHEMAS[0], min_rows=1),)
 DEFAULTS = (CHALLENGER, "ensemble")
 _MEMORY = 7 * STEPS_PER_DAY
+_POOLED = Numbers("animals", (replace(MAE, label="mean absolute error"),))
 _NO_LIMITS = "too few earlier errors to set limits"
 
 
@@ -54,12 +58,8 @@ def predict(run: Run[PigActivitySettings], new: Data, name: str) -> Prediction:
         [_table(animal, given, wanted.get(animal), applied, settings) for animal in given.states],
         ignore_index=True,
     )
-    tested = pd.concat(applied.errors).abs().groupby(level=0)
-    maes = paired.ratios(tested.sum(), tested.size())
-    naive = maes.values.drop("model").idxmin()
-    ours, theirs = (f"{maes.values[key]:.3g}" for key in ("model", naive))
-    scores = f"its mean absolute error is {ours} {herd.unit}, against {theirs}"
-    baseline = f"the naive baseline “{method_label(naive)}”"
+    tested = Measured.of(_POOLED, _totals(applied.errors.values()), "model", BASELINES)
+    naive = tested.naive
     measured = {"Training animals": _measured(list(applied.errors.values()), naive, settings)}
     if applied.lent_errors:
         measured["Other animals"] = _measured(applied.lent_errors, naive, settings)
@@ -84,25 +84,26 @@ def predict(run: Run[PigActivitySettings], new: Data, name: str) -> Prediction:
                 "animals",
                 "{:%Y-%m-%d %H:%M}",
             ),
-            *prediction.against_naive(
-                f"the method “{label}”", baseline, maes.difference(naive, "model").estimate, scores
-            ),
+            *tested.warning(f"the method “{label}”", method_label, unit=herd.unit),
         ],
         [
             f"{rows['forecast'].count():,} forecasts, each made {_hours(settings.horizon)} ahead, "
             f"for {len(wanted):,} of {len(given.states):,} animals. {rows['unusual'].sum():,} of "
             f"{rows['unusual'].count():,} judged steps are unusual, and about 5 % are expected to "
             "be so by chance. Whether an unusual step means illness has not been tested.",
-            f"The method “{label}” was tested on the training animals' last rows: {scores} for "
-            f"{baseline}.",
+            f"The method “{label}” was tested on the training animals' last rows: "
+            f"{tested.compared(unit=herd.unit)} for the naive baseline “{method_label(naive)}”.",
             *given.notes[1:],
             *prediction.seen_in_training(
                 new.tables["acceleration"], run.data.tables["acceleration"], ["animal", "time"]
             ),
         ],
         [Table("measured_error", caption, errors)],
-        [*_explanation(settings, applied), *(f"In training: {note}" for note in herd.notes)],
-        {f"Animal {a}": [_panel(own, herd.unit)] for a, own in rows.groupby("animal", sort=False)},
+        [*_explanation(settings, applied), *in_training(herd.notes)],
+        {
+            f"Animal {a}": [panel(own, f"Activity ({herd.unit})", "time", "forecast")]
+            for a, own in rows.groupby("animal", sort=False)
+        },
         "Observed ten-minute means in grey, and the forecast with its 95 % interval. Triangles "
         "are unusual.",
     )
@@ -113,22 +114,13 @@ def _hours(steps: int) -> str:
 
 
 def _explanation(settings: PigActivitySettings, applied: Applied) -> Iterator[str]:
-    ahead = _hours(settings.horizon)
-    yield (
-        f"time is the start of ten minutes. Its forecast uses no reading from the {ahead} before "
-        f"their end, so the last {ahead} of forecasts lie beyond the record. It needs readings in "
-        f"half of the {_hours(max(settings.windows))} before that, and in the last hour of those. "
-        "A record's last ten minutes are not used, since they may be unfinished. reason says why a "
-        "row has no forecast or is not judged."
+    yield from paragraphs(
+        "prediction",
+        ahead=_hours(settings.horizon),
+        window=_hours(max(settings.windows)),
+        bounds=bounds.RULE,
+        train_share=settings.train_share,
     )
-    yield f"{bounds.RULE} The values seen are the animal's own earlier ones."
-    yield (
-        "low and high bound 95 % of the animal's own errors. For a training animal they are those "
-        "of the fair test. For a new one, or one whose level has moved, they are those of its last "
-        "week, as far as they were known when the forecast was made. unusual marks an observed "
-        "mean outside them."
-    )
-    yield f"As in the fair test, models learn from a record's first {settings.train_share:.0%}."
     if strangers := [animal for animal in applied.forecasts if animal not in applied.errors]:
         model = f"the model of animal {applied.lender}, whose usual level is the most typical"
         yield (
@@ -204,12 +196,20 @@ def _forecasts(animal: str, past: Past, applied: Applied) -> pd.DataFrame:
     return pd.DataFrame(columns | {FLAG: outside.astype(float)}, start + steps * STEP)
 
 
+def _totals(by_animal: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    rows = [
+        (animal, method, len(errors), total)
+        for animal, errors in enumerate(by_animal)
+        for method, total in errors.abs().sum().items()
+    ]
+    totals = pd.DataFrame(rows, columns=["unit", "method", "n", "absolute"])
+    return totals.assign(protocol="leak_free", task="last step")
+
+
 def _measured(
     by_animal: Sequence[pd.DataFrame], naive: str, settings: PigActivitySettings
 ) -> dict[str, intervals.Estimate]:
-    def mae(column: str) -> intervals.Estimate:
-        return intervals.ratio([e[column].abs().sum() for e in by_animal], [*map(len, by_animal)])
-
+    scores = Measured.of(_POOLED, _totals(by_animal), "model", [naive])
     known, new = list[list[int]](), list[list[int]]()
     for errors in (e["model"].to_numpy() for e in by_animal):
         earlier, later = np.array_split(errors, 2)
@@ -219,17 +219,11 @@ def _measured(
                 [((low <= later) & (later <= high)).sum(), np.isfinite(low + later).sum()]
             )
     return {
-        "MAE": mae("model"),
-        "MAE of the best naive baseline": mae(naive),
+        "MAE": scores.error(),
+        "MAE of the best naive baseline": scores.error(naive),
         "Coverage, known animal": intervals.proportion(*np.transpose(known)),
         "Coverage, new animal": intervals.proportion(*np.transpose(new)),
     }
-
-
-def _panel(rows: pd.DataFrame, unit: str) -> Panel:
-    x, *lines = (rows[c].to_numpy() for c in ("time", "forecast", "low", "high", "observed"))
-    (forecast, low, high, observed), marked = lines, rows["unusual"].fillna(False)
-    return Panel(f"Activity ({unit})", x, forecast, low, high, observed, marked.to_numpy(bool))
 
 
 PREDICTOR = Predictor(INPUT, DEFAULTS, predict)

@@ -1,11 +1,27 @@
-"""The published protocol (Section 4), and the same with its rows shuffled."""
+"""The published protocol (Section 4) and its errors, and the same with its rows shuffled."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from replications.benchmark.numbers.measures import MAE, MAPE, MSE
+from replications.benchmark.numbers.scoring import Numbers
 from replications.pig_activity.series import Series
 from replications.pig_activity.windows import Rows, Split, Test
+
+ERRORS = (replace(MAPE, name="mre", label="MRE (%)", scale=100), MAE, MSE, MAPE)
+"""The paper's four. MRE is in percent and MAPE a fraction: they are one measure."""
+METRICS = tuple(error.name for error in ERRORS)
+KIND = Numbers(
+    "animals",
+    (*ERRORS, MAE.skill(), MSE.skill("skill_mse")),
+    baseline="mean",
+    each_unit_once=True,
+    by_unit=(*METRICS, "skill", "skill_mse"),
+    by_horizon=("mae", "skill"),
+)
+"""Errors are pooled over an animal's rows and steps, and then averaged over animals."""
 
 
 def training_rows(rows: int, train_share: float) -> int:

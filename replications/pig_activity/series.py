@@ -1,6 +1,8 @@
-"""From one animal's readings to its activity series of ten-minute means (Section 3.1)."""
+"""Section 3.1: one animal's series of ten-minute means, and the checks that it is stationary."""
 
+import warnings
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,7 @@ STEP = np.timedelta64(10, "m")
 STEPS_PER_HOUR, STEPS_PER_DAY = 6, 144
 _STEP_SECONDS = 600
 _FINEST_FILL_SECONDS = 30
+_LAGS = 36
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,3 +80,38 @@ def _absent_readings(seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     gap = np.repeat(np.arange(len(spans)), points)
     place = np.arange(len(gap)) - (np.cumsum(points) - points)[gap] + 1
     return seconds[gap] + spans[gap] * place / (points[gap] + 1), absent[gap] / points[gap]
+
+
+class Correlogram(NamedTuple):
+    """From lag 1. A correlation beyond its margin is significant at 5 %."""
+
+    correlations: np.ndarray
+    margins: np.ndarray
+
+    @property
+    def significant_lags(self) -> int:
+        return int((np.abs(self.correlations) > self.margins).sum())
+
+
+class Stationarity(NamedTuple):
+    adf: float
+    p: float
+    acf: Correlogram
+    pacf: Correlogram
+
+
+def stationarity(values: np.ndarray) -> Stationarity:
+    """The ADF test has a constant, and its lags are chosen by AIC."""
+    from statsmodels.tsa import stattools
+
+    def correlogram(correlations: np.ndarray, bounds: np.ndarray) -> Correlogram:
+        return Correlogram(correlations[1:], (bounds[:, 1] - correlations)[1:])
+
+    lags = min(_LAGS, len(values) // 2 - 1)
+    with warnings.catch_warnings():
+        # Statsmodels 0.15 announces result objects, which 0.14 cannot be asked for.
+        warnings.simplefilter("ignore", FutureWarning)
+        adf = stattools.adfuller(values, regression="c", autolag="AIC")
+        acf = stattools.acf(values, nlags=lags, alpha=0.05)
+        pacf = stattools.pacf(values, nlags=lags, alpha=0.05, method="ywm")
+    return Stationarity(float(adf[0]), float(adf[1]), correlogram(*acf), correlogram(*pacf))

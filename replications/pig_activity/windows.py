@@ -76,6 +76,13 @@ class Rows:
         ).digest()
 
 
+class Past(NamedTuple):
+    """Rows of one animal's series, and when that series begins."""
+
+    start: np.datetime64
+    rows: Rows
+
+
 class Test(NamedTuple):
     """The name of a set of scored rows: its protocol in scores.csv, and whose rows they are."""
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from replications.common.errors import UserError
+from replications.pig_activity.data import AGROSCOPE_CATTLE
 from replications.pig_activity.evaluation import evaluate
-from replications.pig_activity.public_data import AGROSCOPE_CATTLE
 from replications.pig_activity.series import ten_minute_series
 
 AXES = ["x", "y", "z"]

@@ -8,14 +8,15 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 from replications.common.seeds import derive_seed
-from replications.pig_activity import methods, metrics
+from replications.pig_activity import methods
 from replications.pig_activity.ensemble import fit_meta_learner
 from replications.pig_activity.fits import fit_and_forecast
 from replications.pig_activity.methods import LSTM
-from replications.pig_activity.protocol import chronological
+from replications.pig_activity.protocol import METRICS, chronological
 from replications.pig_activity.report.claims import as_printed
 from replications.pig_activity.report.errata import printed
 from replications.pig_activity.report.labels import PAPER_METHODS
+from replications.pig_activity.results import Case, Evaluation
 from replications.suite.catalogue import build_methods
 from replications.suite.config import compose
 
@@ -105,10 +106,16 @@ def test_the_meta_learner_is_a_linear_regression(all_steps):
     np.testing.assert_allclose(ours, np.column_stack(expected))
 
 
-def test_errors_equal_those_of_scikit_learn():
-    truth, forecast = np.random.default_rng(0).gamma(9, size=(2, 50))
+def test_errors_equal_those_of_scikit_learn(rows, readings, herd_from, small):
+    truth = rows[1].targets
+    forecast = truth * np.random.default_rng(0).gamma(9, 0.1, truth.shape)
+    found, case = Evaluation(herd_from(readings), small, ["lr"]), Case("paper", 12, "lr", "1", "1")
+    found.record(case, rows[1], forecast)
+    assert found.errors(case) == pytest.approx(
+        {m: found.table("paper", m).iloc[0, 0] for m in METRICS}
+    )
     relative = stock_metrics.mean_absolute_percentage_error(truth, forecast)
-    assert metrics.errors(truth, forecast) == pytest.approx(
+    assert found.errors(case) == pytest.approx(
         {
             "mre": 100 * relative,
             "mae": stock_metrics.mean_absolute_error(truth, forecast),

@@ -10,10 +10,11 @@ from replications.common.running.tasks import Runner
 from replications.pig_activity import evaluation as evaluation_module
 from replications.pig_activity.baselines import Baselines
 from replications.pig_activity.ensemble import Stack
-from replications.pig_activity.evaluation import Case, evaluate
+from replications.pig_activity.evaluation import evaluate
 from replications.pig_activity.leak_free import fair_rows, fair_split
 from replications.pig_activity.methods import KNN, LR
 from replications.pig_activity.protocol import chronological, shuffled_split
+from replications.pig_activity.results import Case
 from replications.pig_activity.series import Series
 from replications.pig_activity.windows import Rows
 from synthetic.pig_activity import generate
@@ -38,7 +39,7 @@ def test_twelve_days_give_the_expected_rows(window, counts):
 
 def test_published_errors_equal_a_plain_scripts(readings, herd_from, small):
     herd = herd_from(readings)
-    found = evaluate(herd, CHEAP, small).pooled
+    found = evaluate(herd, CHEAP, small)
     own, other = (
         np.array([s.interpolated[i : i + 16] for i in range(len(s) - 15)])
         for s in herd.series.values()
@@ -52,7 +53,7 @@ def test_published_errors_equal_a_plain_scripts(readings, herd_from, small):
             bases = [LinearRegression().fit(X, y), KNeighborsRegressor(8).fit(X, y)]
             seen, new = (np.column_stack([b.predict(x) for b in bases]) for x in (X, rows[:, :12]))
             errors.append(LinearRegression().fit(seen, y).predict(new) - rows[:, 12 + step])
-        ours = found[Case(protocol, 12, "ensemble", animal, "1")]["mae"]
+        ours = found.table(protocol, "mae").loc[animal, "ensemble"]
         assert ours == pytest.approx(np.abs(errors).mean())
 
 
@@ -140,11 +141,20 @@ def test_equal_fits_are_done_once(table, fair_fits, request, herd_from, small):
     assert runner.stages[0].tasks == 2 * 2 * 2 * 4 + fair_fits
 
 
+def test_every_fit_has_a_method_and_a_stack_is_charged_for_those_it_shares(
+    readings, herd_from, small
+):
+    runner = Runner()
+    evaluate(herd_from(readings), CHEAP | {"other": KNN(3)}, small, runner=runner)
+    assert set(runner.seconds) == {"ensemble", "other"}
+    assert sum(runner.seconds.values()) == pytest.approx(runner.stages[0].work_seconds)
+
+
 def test_results_do_not_depend_on_batches_or_other_methods(readings, herd_from, small, monkeypatch):
     herd, runner = herd_from(readings), Runner()
-    whole = evaluate(herd, CHEAP, small).pooled
+    whole = evaluate(herd, CHEAP, small).sums
     monkeypatch.setattr(evaluation_module, "BATCH_BYTES", 1)
-    part = evaluate(herd, {"ensemble": CHEAP["ensemble"]}, small, runner=runner).pooled
+    part = evaluate(herd, {"ensemble": CHEAP["ensemble"]}, small, runner=runner).sums
     assert len(runner.stages) == 4
     assert any(case.method == "ensemble" for case in part)
     for case, errors in part.items():

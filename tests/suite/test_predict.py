@@ -153,13 +153,14 @@ def test_a_burst_of_activity_is_unusual_and_little_else():
 
 def test_pig_forecasts_are_those_that_the_fair_test_scored():
     from replications.pig_activity.data import prepare
-    from replications.pig_activity.evaluation import Case, evaluate
+    from replications.pig_activity.evaluation import evaluate
+    from replications.pig_activity.results import Case
 
     run = start("pig_activity", "only=[ensemble]")
     rows = apply("pig_activity", run.data.tables, "ensemble").rows.query("animal == '2'")
     evaluation = evaluate(prepare(run.data), run.methods, run.settings)
-    errors = evaluation.by_step[Case("leak_free", 12, "ensemble", "2", "2")]
-    assert rows["fair_mae"].iloc[0] == pytest.approx(errors[-1])
+    n, _, absolute, _ = evaluation.sums[Case("leak_free", 12, "ensemble", "2", "2")]
+    assert rows["fair_mae"].iloc[0] == pytest.approx(absolute[-1] / n[-1])
     trace = evaluation.traces[Case("leak_free", 12, "ensemble", "2", "2")]
     last = trace.step == run.settings.horizon
     forecasts = rows.set_index("time")["forecast"][trace.time[last]]

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from replications.common.data import Data
 from replications.pig_activity.data import prepare
-from replications.pig_activity.stationarity import stationarity
+from replications.pig_activity.series import stationarity
 from synthetic.pig_activity import generate
 
 

@@ -1,48 +1,75 @@
 """The report's words, and the order of its parts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
-from replications.common.article import SCHEMATIC, Download, Figure, Item, Unavailable
-from replications.common.intervals import MIN_UNITS
-from replications.pig_activity import by_animal
-from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.evaluation import Case, Evaluation
-from replications.pig_activity.metrics import METRICS
-from replications.pig_activity.report import figures, schematics, tables
-from replications.pig_activity.report.labels import PROTOCOLS, method_label, metric_label
-from replications.pig_activity.stationarity import Stationarity
-
-READINGS = (
-    "The text available to us lacks Table 1, the equations and the images, so each figure's form "
-    "is inferred from its description. Figures 9 and 10 are taken to show MSE and MAPE.",
-    "The sum vector is the length of (X, Y, Z). Missing readings are interpolated linearly, and "
-    "aggregation is by the mean. Each series runs from its animal's first reading to its last.",
-    "The readings are in g, as their level shows. The paper's m/s² names the quantity.",
-    "Each row of the matrix starts one step after the row before.",
-    "MRE is the mean of |error| / actual, in percent, and MAPE is the same as a fraction. Errors "
-    "are pooled over an animal's rows and steps, and then averaged over animals.",
-    "There is one model for each step ahead, except for the LSTM, which has a dense layer with "
-    "one output for each step, an MSE loss and no early stopping. Its inputs are not scaled if "
-    "they are in g, and are otherwise divided by their mean, which brings them to that level.",
-    "The ensemble's regression for a step takes the base learners' forecasts of that step, made "
-    "on the rows that they were fitted on.",
-    "LightGB has linear leaves, as the text describes, though that is not LightGBM's default. "
-    "Settings that the paper does not print are the libraries' defaults. GP's printed mutation "
-    "rate of 0.1 is that of subtree mutation.",
-    "Transferred models are scored on the other animal's test rows without refitting. Wilcoxon "
-    "tests are two-sided and paired by animal; transfer errors are first averaged by target.",
-    "Methods and windows are ranked and tested by MRE. The ensemble must be first at every window; "
-    "second and last place are judged on the mean over the windows.",
-    "The paper finds basically the same best methods on training and test rows. That is taken to "
-    "hold if the best on test rows is among the best three on training rows.",
-    "The paper's grid search, and its choice of base learners, are not repeated: it gives neither "
-    "the grid nor the rows that they were scored on. Their printed outcome is used.",
-    "The ADF test has a constant, and its lags are chosen by AIC.",
+from replications.benchmark.challenger_section import Matchup, Standings, with_challenger
+from replications.benchmark.run import Run
+from replications.common.article import (
+    SCHEMATIC,
+    Article,
+    Download,
+    Figure,
+    Item,
+    Section,
+    Unavailable,
 )
+from replications.common.intervals import MIN_UNITS
+from replications.pig_activity.ensemble import Stack
+from replications.pig_activity.protocol import KIND, METRICS
+from replications.pig_activity.report import by_animal, figures, schematics, tables
+from replications.pig_activity.report.claims import claims
+from replications.pig_activity.report.errata import errata, remarks
+from replications.pig_activity.report.finding import finding, headline
+from replications.pig_activity.report.labels import (
+    PROTOCOLS,
+    method_label,
+    metric_label,
+    paragraphs,
+)
+from replications.pig_activity.results import Case, Evaluation
+
 _TRANSFER_EXAMPLES = ("ensemble", "gp", "lr", "lstm")
+
+
+def article(run: Run, evaluation: Evaluation) -> Article:
+    stack = next((m for m in run.methods.values() if isinstance(m, Stack)), Stack())
+    further = [
+        Section("Tests under the published protocol", _wilcoxon_tests(evaluation)),
+        Section("This run's animals", [tables.series(evaluation.herd, evaluation.stationarity)]),
+        Section("Remarks on the paper", remarks()),
+    ]
+    if evaluation.settings.diagnostic:
+        further.insert(0, Section("Diagnostic: shuffled rows", _diagnostic(evaluation)))
+    standings = _standings(evaluation)
+    replication = Article(
+        headline=headline(run, evaluation, standings),
+        finding=finding(evaluation, run.methods, run.data.phrase),
+        claims=claims(evaluation, run.methods, run.data.origin == "synthetic"),
+        exhibits=_exhibits(evaluation, list(stack.bases)),
+        fair_test=_fair_test(evaluation),
+        further=further,
+        errata=errata(),
+        readings=paragraphs("readings"),
+        data_notes=[*evaluation.herd.notes, *_lost_results(evaluation)],
+        scores=evaluation.scores,
+        predictions=evaluation.predictions,
+    )
+    about = paragraphs("challenger", window=evaluation.window)
+    return with_challenger(replication, run, standings, about)
+
+
+def _standings(evaluation: Evaluation) -> Standings:
+    """The fair test at the longest window, among the methods that have every animal."""
+    rows = evaluation.totals.query(f"protocol == 'leak_free' and task == 'w{evaluation.window}'")
+    rows = rows[rows.groupby("method")["unit"].transform("nunique") == len(evaluation.herd.series)]
+    matchups = [
+        Matchup(metric_label(name, evaluation.herd.unit), KIND.paired(rows, name), False, *shown)
+        for name, shown in {"mae": (4, True), "mse": (5, False)}.items()
+    ]
+    return Standings(matchups, "ensemble", method_label, KIND.units)
 
 
 def _by_window(evaluation: Evaluation, protocol: str, metric: str) -> figures.ByWindow:
@@ -50,9 +77,7 @@ def _by_window(evaluation: Evaluation, protocol: str, metric: str) -> figures.By
     return {w: evaluation.table(protocol, metric, w) for w in windows}
 
 
-def exhibits(
-    evaluation: Evaluation, checks: Mapping[str, Stationarity], bases: Sequence[str]
-) -> list[Item]:
+def _exhibits(evaluation: Evaluation, bases: Sequence[str]) -> list[Item]:
     herd, unit = evaluation.herd, evaluation.herd.unit
     shown = herd.animal(2)
     errors = {metric: _by_window(evaluation, "paper", metric) for metric in METRICS}
@@ -71,7 +96,7 @@ def exhibits(
         Figure(
             "figure3",
             f"Autocorrelation and partial autocorrelation of animal {shown}, from lag 1.",
-            partial(figures.correlograms, checks[shown]),
+            partial(figures.correlograms, evaluation.stationarity[shown]),
         ),
         Figure(
             "figure4",
@@ -137,7 +162,7 @@ def _transfer(evaluation: Evaluation) -> list[Item]:
     cases = {m: Case("transfer", evaluation.window, m, target, source) for m in evaluation.methods}
     fitted = [name for name, case in cases.items() if case in evaluation.traces]
     traces = {
-        f"{method_label(name)}: MRE {evaluation.pooled[cases[name]]['mre']:.1f} %": (
+        f"{method_label(name)}: MRE {evaluation.errors(cases[name])['mre']:.1f} %": (
             evaluation.traces[cases[name]]
         )
         for name in [name for name in _TRANSFER_EXAMPLES if name in fitted] or fitted[:4]
@@ -165,29 +190,12 @@ def _transfer(evaluation: Evaluation) -> list[Item]:
     ]
 
 
-def fair_test_items(evaluation: Evaluation) -> list[Item]:
+def _fair_test(evaluation: Evaluation) -> list[Item]:
     settings, window = evaluation.settings, evaluation.window
-    skills = pd.DataFrame(
-        {
-            name: [skill.value for skill in by_animal.skill_by_step(evaluation, window, name)]
-            for name in [*evaluation.methods, *BASELINES]
-        },
-        index=range(1, settings.horizon + 1),
-    )
     longest_first = settings.windows_of("leak_free")[::-1]
     tests = pd.concat(by_animal.against_baselines(evaluation, w) for w in longest_first)
     return [
-        "The published protocol tests each window on a different period, lets training and test "
-        "rows share targets, fills gaps from later readings and then scores them, and stacks on "
-        "forecasts of rows that the base learners have seen. Here all windows share one test "
-        "period, which starts after the last training target. A gap is filled with the last "
-        "measured value, and is never scored or used as a training target. The ensemble is "
-        f"stacked on forward-chained forecasts of {settings.stack_folds} blocks. Nothing is tuned: "
-        "the settings are fixed, and the longest window is the headline.",
-        "The baselines forecast the mean or median of the training targets, the last value "
-        "(persistence), the mean of the window, the value 24 hours before the target, or the "
-        "training mean for that hour of the day. Intervals and tests treat animals as "
-        "independent; animals that were recorded together also share their days.",
+        *paragraphs("fair_test", folds=settings.stack_folds),
         tables.fair_test(evaluation),
         Figure(
             "fair_errors",
@@ -196,7 +204,7 @@ def fair_test_items(evaluation: Evaluation) -> list[Item]:
             "differences between animals, so the paired skill above is the sharper comparison.",
             partial(
                 figures.fair_errors,
-                evaluation.table("leak_free", "mae"),
+                evaluation.means("leak_free", "mae"),
                 metric_label("mae", evaluation.herd.unit),
             ),
         ),
@@ -204,7 +212,7 @@ def fair_test_items(evaluation: Evaluation) -> list[Item]:
             "skill_by_horizon",
             f"Mean skill at w = {window}, by how far ahead the forecast is. Above 0 is better than "
             "the training mean. The intervals are in scores.csv.",
-            partial(figures.skill_by_horizon, skills),
+            partial(figures.skill_by_horizon, evaluation.skill_by_step()),
         ),
         tables.by_window(evaluation, "leak_free", "fair_windows", "on one test period."),
         *tables.tests(
@@ -216,17 +224,10 @@ def fair_test_items(evaluation: Evaluation) -> list[Item]:
     ]
 
 
-def diagnostic_items(evaluation: Evaluation) -> list[Item]:
+def _diagnostic(evaluation: Evaluation) -> list[Item]:
     errors = {title: _by_window(evaluation, name, "mae") for name, title in PROTOCOLS.items()}
     return [
-        "Neighbouring rows of the matrix share all but one of their values. If rows are shuffled "
-        "before the split, a method can look a test row's targets up in its neighbours. This "
-        "protocol does so on purpose, and its errors are no measure of forecasting. The smoother a "
-        "series is, the more its neighbouring rows resemble each other, and the larger the leak. "
-        "The paper "
-        "finds that longer windows help, that the ensemble is best and that peaks are forecast. "
-        "Where that pattern shows here only after shuffling, a leak is one way to get it; that "
-        "does not show that the paper had one.",
+        *paragraphs("diagnostic"),
         Figure(
             "protocols",
             "Mean test MAE by window, under each protocol.",
@@ -236,7 +237,7 @@ def diagnostic_items(evaluation: Evaluation) -> list[Item]:
     ]
 
 
-def wilcoxon_items(evaluation: Evaluation) -> list[Item]:
+def _wilcoxon_tests(evaluation: Evaluation) -> list[Item]:
     means = tables.by_window(evaluation, "paper", "published_windows", "as published (Figure 6b).")
     if not evaluation.methods:
         return [means]
@@ -264,7 +265,7 @@ def wilcoxon_items(evaluation: Evaluation) -> list[Item]:
     ]
 
 
-def lost_results(evaluation: Evaluation) -> list[str]:
+def _lost_results(evaluation: Evaluation) -> list[str]:
     lost = {(c.method, c.source): None for c in evaluation.missing}
     return [
         f"{method_label(method)} lacks results because a fit failed, for animal "

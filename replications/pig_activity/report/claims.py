@@ -10,13 +10,13 @@ from replications.common.intervals import MIN_UNITS
 from replications.common.report.claims import Claim, Tolerance, compare, match, rounding, untestable
 from replications.common.report.published import printed_value
 from replications.pig_activity import methods
-from replications.pig_activity.by_animal import LEVEL
 from replications.pig_activity.ensemble import Stack
-from replications.pig_activity.evaluation import Evaluation
+from replications.pig_activity.report.by_animal import LEVEL
 from replications.pig_activity.report.errata import printed
 from replications.pig_activity.report.labels import PAPER_METHODS, listed, method_label
 from replications.pig_activity.report.statements import WINDOWS, Statement, statements
-from replications.pig_activity.stationarity import Stationarity
+from replications.pig_activity.results import Evaluation
+from replications.pig_activity.series import Stationarity
 
 _PRINTED_METHODS = {
     "lr": methods.LR(),
@@ -151,12 +151,7 @@ class _Judge:
         return untestable(id, text, published, f"{reason} {others}")
 
 
-def claims(
-    evaluation: Evaluation,
-    run_methods: Mapping[str, Any],
-    checks: Mapping[str, Stationarity],
-    synthetic: bool,
-) -> list[Claim]:
+def claims(evaluation: Evaluation, run_methods: Mapping[str, Any], synthetic: bool) -> list[Claim]:
     judge = _Judge(evaluation, run_methods, synthetic)
     particular = "It concerns particular animals of the paper, whose data are not public."
     timing = "The paper names neither its hardware nor what a run covers."
@@ -166,7 +161,7 @@ def claims(
         ),
         *map(judge.statement, statements(evaluation)),
         *_transfer_errors(judge),
-        *_series(checks, synthetic),
+        *_series(evaluation.stationarity, synthetic),
         *(untestable(id, text, printed(id), particular) for id, text in _OWN_ANIMALS.items()),
         untestable("runtime_min", "Shortest run (min)", printed("runtime_min"), timing),
         untestable("runtime_max", "Longest run (min)", printed("runtime_max"), timing),

@@ -8,6 +8,7 @@ from sklearn.ensemble import RandomForestRegressor
 from replications.common.article import FROM_PRINT, Erratum, Item, Table
 from replications.common.report.published import printed_value
 from replications.pig_activity.protocol import training_rows
+from replications.pig_activity.report.labels import paragraphs
 from replications.pig_activity.series import STEPS_PER_DAY
 
 _GPLEARN_PARSIMONY = 0.001
@@ -91,17 +92,17 @@ def remarks() -> list[Item]:
     mae, sd = printed("ensemble_mae_w168"), printed("series_sd")
     naive = 100 * constant_forecast_mae(sd) / printed("series_mean")
     gp, lr, rf = (printed(f"transfer_mre_{name}") for name in ("gp", "lr", "rf"))
-    most, fewest = _training_rows(48), _training_rows(168)
     values_a_day = 3 * 86_400 / printed("sampling_interval")
     readings = readings_of_the_error()
     return [
-        f"The paper gives no naive baseline, so how good an MAE of about {mae} g is depends on "
-        f"three things that it leaves open. Its sd of {sd} g may pool differences between pigs, "
-        f"which a pig's own model need not forecast. The series have peaks. And {mae} may be cut "
-        f"off from nearly {2 * mae}: GP's transfer MRE of {gp} % is an MAE of "
-        f"{mae_from_mre('gp'):.3f} g, and is printed as {printed('transfer_mae_gp')}. A high R² "
-        "would be hard to reconcile with an autocorrelation that dies out quickly. A low one would "
-        "not.",
+        *paragraphs(
+            "no_baseline",
+            mae=mae,
+            sd=sd,
+            gp=gp,
+            gp_mae=mae_from_mre("gp"),
+            gp_mae_printed=printed("transfer_mae_gp"),
+        ),
         Table(
             "readings_of_the_error",
             "The share of a pig's variance (R²) that the ensemble must explain, under each "
@@ -110,19 +111,14 @@ def remarks() -> list[Item]:
             dict.fromkeys(readings, 2) | {"sd (g)": 3, "MAE of its mean (g)": 3},
             FROM_PRINT,
         ),
-        f"Transfer is called acceptable, above all for GP and LR. Their MREs of {gp} and {lr} % "
-        f"are {100 * (1 - gp / naive):.0f} and {100 * (1 - lr / naive):.0f} % below the "
-        f"{naive:.1f} % of a forecast of the herd's mean, for normal data with the printed mean "
-        f"and sd. RF, the best of the other methods, has {rf} %.",
-        "The paper finds GP robust to the window. If it kept gplearn's default penalty of "
-        f"{_GPLEARN_PARSIMONY} a node, each further node of a formula had to explain "
-        f"{100 * _GPLEARN_PARSIMONY / sd**2:.0f} % of the printed variance. The formulas would "
-        "then be very short, which would explain that, and why they transfer well.",
-        "The paper suggests that long windows leave the LSTM too few rows. From w = 48 to 168, "
-        f"training rows fall from {most:,} to {fewest:,}, or by {100 * (1 - fewest / most):.0f} %, "
-        "so there may be another cause.",
-        f"At one byte a value, the logger's {printed('logger_memory'):.0f} KB fill in "
-        f"{printed('logger_memory') * 1024 / values_a_day:.1f} of the {printed('n_days'):.0f} "
-        "days, so it was presumably read out during the trial. The paper refers to an earlier one "
-        "for such details.",
+        *paragraphs(
+            "remarks",
+            **{"gp": gp, "lr": lr, "rf": rf, "naive": naive, "sd": sd},
+            parsimony=_GPLEARN_PARSIMONY,
+            most=_training_rows(48),
+            fewest=_training_rows(168),
+            memory=printed("logger_memory"),
+            days_to_fill=printed("logger_memory") * 1024 / values_a_day,
+            days=printed("n_days"),
+        ),
     ]

@@ -3,7 +3,7 @@
 A `table` has a row for each animal and a column for each method and baseline.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,15 +12,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
-from replications.common.intervals import MIN_UNITS
+from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.report import plotting
 from replications.common.report.plotting import COLOURS, GREY, PALE
 from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.by_animal import mean_error
-from replications.pig_activity.evaluation import Trace
 from replications.pig_activity.report.labels import PAPER_METHODS, method_label, metric_label
-from replications.pig_activity.series import STEP, STEPS_PER_DAY, STEPS_PER_HOUR, Series
-from replications.pig_activity.stationarity import Stationarity
+from replications.pig_activity.results import Trace
+from replications.pig_activity.series import (
+    STEP,
+    STEPS_PER_DAY,
+    STEPS_PER_HOUR,
+    Series,
+    Stationarity,
+)
 
 ByWindow = Mapping[int, pd.DataFrame]
 _Table = TypeVar("_Table")
@@ -217,15 +221,14 @@ def skill_by_horizon(skills: pd.DataFrame) -> Figure:
     return figure
 
 
-def fair_errors(table: pd.DataFrame, label: str) -> Figure:
-    figure, (ax,) = plotting.panels(height=0.9 + 0.19 * table.shape[1])
-    names: Sequence[str] = list(table.mean().dropna().sort_values().index)
-    plotting.interval_rows(
-        ax, [method_label(n) for n in names], [mean_error(table[n]) for n in names]
-    )
+def fair_errors(errors: Mapping[str, Estimate], label: str) -> Figure:
+    figure, (ax,) = plotting.panels(height=0.9 + 0.19 * len(errors))
+    values = pd.Series({name: error.value for name, error in errors.items()})
+    names = list(values.dropna().sort_values().index)
+    plotting.interval_rows(ax, [method_label(n) for n in names], [errors[n] for n in names])
     for tick, name in zip(ax.get_yticklabels(), names, strict=True):
         tick.set_style("italic" if name in BASELINES else "normal")
-    ax.axvline(table["mean"].mean(), **_REFERENCE)
+    ax.axvline(values["mean"], **_REFERENCE)
     ax.set_xlabel(label)
     return figure
 

@@ -1,31 +1,27 @@
-"""What a run found, in a few sentences."""
+"""What a run found, in a few sentences, and its row of the index."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from replications.common import intervals
+from replications.benchmark.challenger_section import Standings, beaten_by
+from replications.benchmark.run import Run
+from replications.common.article import Headline
 from replications.common.intervals import MIN_UNITS
-from replications.pig_activity import by_animal
 from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.by_animal import ranking
-from replications.pig_activity.evaluation import Evaluation
+from replications.pig_activity.challenger import HerdModel
+from replications.pig_activity.report import by_animal
+from replications.pig_activity.report.by_animal import ranking
 from replications.pig_activity.report.claims import as_printed
 from replications.pig_activity.report.errata import printed, what_the_error_needs
-from replications.pig_activity.report.labels import PAPER_METHODS, listed, method_label
+from replications.pig_activity.report.labels import PAPER_METHODS, listed, method_label, paragraphs
+from replications.pig_activity.results import Evaluation
 
 _WILD = 2  # times the training mean's MAE
 
 
 def finding(evaluation: Evaluation, methods: Mapping[str, Any], whose: str) -> list[str]:
-    mae = printed("ensemble_mae_w168")
-    opening = (
-        f"The paper reports that its ensemble forecasts four hours of activity with an MAE of "
-        f"about {mae} g. Its data are not public, so this cannot be checked. It gives no naive "
-        f"baseline. By its printed figures, {what_the_error_needs()}. "
-        "The remarks below list the readings."
-    )
     whole = as_printed(methods)
     cut = [name for name in evaluation.methods if name in PAPER_METHODS and name not in whole]
     caveat = (
@@ -33,7 +29,7 @@ def finding(evaluation: Evaluation, methods: Mapping[str, Any], whose: str) -> l
         "full methods'."
     )
     return [
-        opening,
+        *paragraphs("opening", mae=printed("ensemble_mae_w168"), needs=what_the_error_needs()),
         _published(evaluation, whose) + (caveat if cut else ""),
         *(wild_leaves(evaluation) if getattr(methods.get("lightgb"), "linear", False) else []),
         _fair(evaluation),
@@ -63,23 +59,16 @@ def wild_leaves(evaluation: Evaluation) -> list[str]:
     table = evaluation.table("paper", "mae")
     if not (wild := int((table["lightgb"] > _WILD * table["mean"]).sum())):
         return []
-    return [
-        f"LightGB's MAE is over {_WILD} times the training mean's for {wild} of {len(table)} "
-        "animals, and an ensemble built on it can inherit that. Its linear leaves can extrapolate "
-        "without bound, above all where they were fitted to interpolated gaps, so a few wild "
-        "forecasts decide the mean, and its size is erratic. The paper calls for such leaves and "
-        "interpolates too, but its gaps may have been short, so this is no evidence against its "
-        "results. methods.lightgb.linear=false gives constant leaves."
-    ]
+    return paragraphs("wild_leaves", times=_WILD, wild=wild, animals=len(table))
 
 
 def _fair(evaluation: Evaluation) -> str:
     table = evaluation.table("leak_free", "mae")
-    skills = 100 * by_animal.skill(table)
+    skills = evaluation.means("leak_free", "skill")
     ranks, naive = ranking(table, evaluation.methods), ranking(table, BASELINES)
 
     def described(name: str) -> str:
-        skill = intervals.mean(skills[name]).text(1).replace("-", "−")
+        skill = skills[name].text(1, scale=100).replace("-", "−")
         return f"{method_label(name)}, with MAE {table[name].mean():.4f} and skill {skill}"
 
     method = f"the best method is {described(ranks.index[0])}, and " if len(ranks) else ""
@@ -108,17 +97,38 @@ def diagnostic(evaluation: Evaluation) -> str:
     if ranks.empty:
         return "The shuffled diagnostic has no method that was fitted for every animal."
     best = ranks.index[0]
-    explained = by_animal.skill(evaluation.table("shuffled", "mse"))[best].mean()
+    explained = evaluation.means("shuffled", "skill_mse")[best].value
     r_squared = f"{explained:z.2f}".replace("-", "−")
     filled = 1 - np.concatenate([s.measured for s in evaluation.herd.series.values()]).mean()
-    gaps = (
-        f"The {100 * filled:.0f} % of steps that are interpolated are scored too, and those easy "
-        "targets raise it. "
+    (told,) = paragraphs(
+        "shuffled_finding",
+        method=method_label(best),
+        shuffled=ranks[best],
+        ordered=ordered[best].mean(),
+        r_squared=r_squared,
+        filled=filled,
     )
+    return told
+
+
+def headline(run: Run, evaluation: Evaluation, standings: Standings) -> Headline:
+    mae = printed("ensemble_mae_w168")
+    return Headline(
+        f"A stacking ensemble forecasts four hours of activity with an MAE of about {mae} g. No "
+        "naive baseline is given.",
+        f"Its data are not public. By its printed figures, {what_the_error_needs()}.",
+        _fair_in_brief(evaluation, run.data.phrase),
+        beaten_by(standings, run, HerdModel, "one LightGBM for all animals"),
+    )
+
+
+def _fair_in_brief(evaluation: Evaluation, whose: str) -> str:
+    table = evaluation.table("leak_free", "mae")
+    methods, naive = ranking(table, evaluation.methods), ranking(table, BASELINES)
+    if "ensemble" not in methods:
+        return "The ensemble has no result in this run's fair test."
     return (
-        "As a diagnostic, the overlapping rows were also shuffled before the split, which leaks "
-        f"test values into training. The lowest MAE is then {ranks[best]:.4f} "
-        f"({method_label(best)}, which has {ordered[best].mean():.4f} in time order). Its R² "
-        f"against the training mean is {r_squared}. {gaps if filled >= 0.02 else ''}The paper "
-        "says that it split in time order, and this is no evidence that it did not."
+        f"On {whose} ({len(table)} animal{'s' * (len(table) > 1)}), the ensemble's MAE is "
+        f"{methods['ensemble']:#.3g} {evaluation.herd.unit}, against {naive.iloc[0]:#.3g} for the "
+        f"best naive baseline ({method_label(naive.index[0]).lower()})."
     )

@@ -1,8 +1,9 @@
-"""Names for readers, shared by the tables, figures and text."""
+"""Names for readers, shared by the tables, figures and text, and the way to the longer prose."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from replications.common.report import words
+from replications.common.report import prose, words
 
 PAPER_METHODS = {
     "lr": "LR",
@@ -23,6 +24,8 @@ _BASELINES = {
     "time_of_day": "Time of day",
 }
 PROTOCOLS = {"paper": "As published", "leak_free": "Fair test", "shuffled": "Shuffled (leaks)"}
+
+paragraphs = partial(prose.paragraphs, __package__)
 
 
 def method_label(name: str) -> str:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from replications.pig_activity import by_animal
-from replications.pig_activity.by_animal import LEVEL, ranking
-from replications.pig_activity.evaluation import Evaluation
+from replications.pig_activity.report import by_animal
+from replications.pig_activity.report.by_animal import LEVEL, ranking
 from replications.pig_activity.report.errata import printed
 from replications.pig_activity.report.labels import method_label
+from replications.pig_activity.results import Evaluation
 from replications.pig_activity.series import STEPS_PER_HOUR
 
 WINDOWS = tuple(int(printed(f"window_{number}")) for number in range(1, 7))

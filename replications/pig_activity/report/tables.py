@@ -5,17 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from replications.common import intervals
 from replications.common.article import Table
-from replications.pig_activity import by_animal
-from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.by_animal import mean_error
+from replications.common.intervals import Estimate
 from replications.pig_activity.data import Herd
-from replications.pig_activity.evaluation import Evaluation
-from replications.pig_activity.metrics import METRICS
+from replications.pig_activity.protocol import METRICS
 from replications.pig_activity.report.labels import PROTOCOLS, method_label, metric_label
-from replications.pig_activity.series import STEPS_PER_DAY
-from replications.pig_activity.stationarity import Stationarity
+from replications.pig_activity.results import Evaluation
+from replications.pig_activity.series import STEPS_PER_DAY, Stationarity
 
 _DIGITS = {"mre": 2, "mae": 4, "mse": 5, "mape": 4}
 _BRACKETS = "Brackets are 95 % intervals over animals, given from five animals up."
@@ -23,13 +19,15 @@ _BRACKETS = "Brackets are 95 % intervals over animals, given from five animals u
 
 def _by_method(evaluation: Evaluation, columns: Mapping[str, Any]) -> pd.DataFrame:
     """`columns` holds a value for each method and baseline."""
-    names = [*evaluation.methods, *BASELINES]
+    names = evaluation.names
     frame = pd.DataFrame({"Method": map(method_label, names)})
     return frame.assign(**{title: [values[n] for n in names] for title, values in columns.items()})
 
 
-def _estimates(table: pd.DataFrame, average: Any = mean_error) -> dict[str, Any]:
-    return {name: average(values) for name, values in table.items()}
+def _in_percent(skills: Mapping[str, Estimate]) -> dict[str, Estimate]:
+    return {
+        name: Estimate(100 * s.value, 100 * s.low, 100 * s.high, s.n) for name, s in skills.items()
+    }
 
 
 def _four_errors(evaluation: Evaluation, protocol: str) -> tuple[dict[str, Any], dict[str, int]]:
@@ -68,9 +66,13 @@ def transfer(evaluation: Evaluation) -> Table:
 def transfer_pairs(evaluation: Evaluation) -> str:
     """Every pair's errors as CSV. Animals are numbered as in the table of series."""
     numbers = {name: number for number, name in enumerate(evaluation.herd.series, 1)}
-    pairs = evaluation.errors.query("protocol == 'transfer'")
-    pairs = pairs.assign(source=pairs["source"].map(numbers), target=pairs["animal"].map(numbers))
-    return pairs[["source", "target", "method", *METRICS]].to_csv(index=False, lineterminator="\n")
+    pairs = pd.DataFrame(
+        {"source": numbers[case.source], "target": numbers[case.animal], "method": case.method}
+        | evaluation.errors(case)
+        for case in evaluation.sums
+        if case.protocol == "transfer"
+    )
+    return pairs.to_csv(index=False, lineterminator="\n")
 
 
 def by_window(evaluation: Evaluation, protocol: str, name: str, caption: str) -> Table:
@@ -81,13 +83,12 @@ def by_window(evaluation: Evaluation, protocol: str, name: str, caption: str) ->
 
 
 def fair_test(evaluation: Evaluation) -> Table:
-    mae, mse = (evaluation.table("leak_free", metric) for metric in ("mae", "mse"))
     title = metric_label("mae", evaluation.herd.unit)
     columns = {
-        title: _estimates(mae),
-        "Skill in MAE (%)": _estimates(100 * by_animal.skill(mae), intervals.mean),
-        "Skill in MSE (%)": _estimates(100 * by_animal.skill(mse), intervals.mean),
-        "Animals": mae.count(),
+        title: evaluation.means("leak_free", "mae"),
+        "Skill in MAE (%)": _in_percent(evaluation.means("leak_free", "skill")),
+        "Skill in MSE (%)": _in_percent(evaluation.means("leak_free", "skill_mse")),
+        "Animals": evaluation.table("leak_free", "mae").count(),
     }
     return Table(
         "fair_test",
@@ -100,10 +101,7 @@ def fair_test(evaluation: Evaluation) -> Table:
 
 
 def protocols(evaluation: Evaluation) -> Table:
-    columns = {
-        title: _estimates(evaluation.table(protocol, "mae"))
-        for protocol, title in PROTOCOLS.items()
-    }
+    columns = {title: evaluation.means(protocol, "mae") for protocol, title in PROTOCOLS.items()}
     return Table(
         "three_protocols",
         f"Test {metric_label('mae', evaluation.herd.unit)} at w = {evaluation.window} under the "

@@ -4,13 +4,14 @@ Each pig has models of its own, so the truth is the procedure's mean score over 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.numbers.measures import MAE
 from replications.benchmark.simulation import Calibration, Measure, Trial
-from replications.common import intervals
-from replications.pig_activity import by_animal, leak_free, metrics, protocol
+from replications.pig_activity import leak_free, protocol
 from replications.pig_activity.baselines import Baselines
 from replications.pig_activity.fits import fit_and_forecast
 from replications.pig_activity.methods import LR
@@ -23,6 +24,7 @@ _WINDOWS = (48, 168)
 _SETTINGS = PigActivitySettings(
     windows=_WINDOWS, horizon=24, train_share=0.7, stack_folds=3, diagnostic=False
 )
+_KIND = replace(protocol.KIND, measures=(MAE, MAE.skill()))
 _FRESH_PIGS, _DAYS, _MISSING = 500, 12, 0.01
 
 
@@ -41,7 +43,7 @@ def _pigs(seed: int, effect: float, pigs: int) -> Iterator[Series]:
 def _scores(series: Series, train: Rows, test: Rows) -> dict[str, float]:
     (forecast,) = fit_and_forecast(LR(), train, 0, [test])
     truth, mean = test.targets[test.scored], Baselines.fit(train, series.start).mean
-    mae = metrics.errors(truth, forecast[test.scored])["mae"]
+    mae = np.abs(forecast[test.scored] - truth).mean()
     return {"mae": 1000 * mae, "skill": 1 - mae / np.abs(truth - mean).mean()}
 
 
@@ -66,12 +68,13 @@ def trial(seed: int, effect: float, pigs: int, truth: pd.DataFrame) -> dict[str,
     }
     best = min(paper, key=lambda window: paper[window]["mae"])
     fair = pd.DataFrame(_fair(series, _WINDOWS[0]) for series in herd)
-    averages = {"mae": by_animal.mean_error, "skill": intervals.mean}
+    # Each pig is one case, whose error is its MAE.
+    errors = pd.DataFrame({"lr": fair["mae"], "mean": fair["mae"] / (1 - fair["skill"])})
+    totals = errors.reset_index(names="unit").melt("unit", None, "method", "absolute")
+    found = _KIND.estimates(totals.assign(protocol="", task="", n=1))["", "", "lr"]
     return {
-        name: Trial(
-            paper[best][name], truth[name][best], average(fair[name]), truth[name][_WINDOWS[0]]
-        )
-        for name, average in averages.items()
+        name: Trial(paper[best][name], truth[name][best], estimate, truth[name][_WINDOWS[0]])
+        for name, estimate in found.items()
     }
 
 

@@ -7,7 +7,7 @@ from replications.benchmark.simulation import Fidelity, View
 from replications.common.data import Data
 from replications.common.report.published import printed_value
 from replications.pig_activity.data import prepare
-from replications.pig_activity.series import STEPS_PER_DAY, STEPS_PER_HOUR
+from replications.pig_activity.series import STEPS_PER_DAY, STEPS_PER_HOUR, stationarity
 from replications.pig_activity.simulation.twin import (
     STRETCH_DAYS,
     daily_profile,
@@ -17,7 +17,6 @@ from replications.pig_activity.simulation.twin import (
     standardised,
     stretches,
 )
-from replications.pig_activity.stationarity import stationarity
 from synthetic import pig_activity as generator
 from synthetic.fidelity.statistics import Published, Statistic, jackknife, over_units
 

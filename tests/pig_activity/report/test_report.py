@@ -11,17 +11,15 @@ from replications.common.data import Data
 from replications.common.intervals import Estimate
 from replications.common.report.published import printed_table
 from replications.common.running.tasks import Runner
-from replications.pig_activity import by_animal
 from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.evaluation import Case, Evaluation
 from replications.pig_activity.methods import KNN, LR
-from replications.pig_activity.metrics import METRICS
-from replications.pig_activity.report import errata, figures
+from replications.pig_activity.report import by_animal, errata, figures
 from replications.pig_activity.report.claims import claims
 from replications.pig_activity.report.finding import wild_leaves
 from replications.pig_activity.report.labels import PAPER_METHODS
 from replications.pig_activity.report.statements import WINDOWS
-from replications.pig_activity.stationarity import stationarity
+from replications.pig_activity.results import Case, Evaluation
+from replications.pig_activity.series import stationarity
 from replications.pig_activity.study import STUDY
 from replications.suite.catalogue import build_methods
 from replications.suite.config import compose
@@ -51,8 +49,8 @@ def invented(herd, settings, test_error):
                 }
                 for protocol, level in levels.items():
                     mre = level + rng.normal(0, 0.01)
-                    values = dict.fromkeys(METRICS, mre) | {"mae": mre * 0.0102}
-                    evaluation.pooled[Case(protocol, window, method, animal, animal)] = values
+                    sums = np.array([[1, mre / 100, mre * 0.0102, mre]]).T
+                    evaluation.sums[Case(protocol, window, method, animal, animal)] = sums
     return evaluation
 
 
@@ -63,7 +61,7 @@ def judged(herd_from):
 
     def judge(test_error, config=PAPER, animals=20, synthetic=False):
         some = replace(herd, series=dict(list(herd.series.items())[:animals]))
-        found = claims(invented(some, settings, test_error), build_methods(config), {}, synthetic)
+        found = claims(invented(some, settings, test_error), build_methods(config), synthetic)
         return {claim.id: claim for claim in found}
 
     return judge

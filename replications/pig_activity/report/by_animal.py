@@ -1,4 +1,4 @@
-"""Rankings, skill and Wilcoxon tests, all paired by animal."""
+"""Rankings and Wilcoxon tests, all paired by animal."""
 
 import math
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import stats
 
 from replications.common import intervals
-from replications.common.intervals import MIN_UNITS, Estimate
+from replications.common.intervals import MIN_UNITS
 from replications.common.paired import holm
 from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.evaluation import Case, Evaluation
-from replications.pig_activity.metrics import METRICS
+from replications.pig_activity.protocol import METRICS
+from replications.pig_activity.results import Evaluation
 
 LEVEL = 0.05
 _COLUMNS = ["first", "second", "difference", "p", "holm"]
@@ -22,28 +22,6 @@ _COLUMNS = ["first", "second", "difference", "p", "holm"]
 def ranking(table: pd.DataFrame, names: Sequence[str]) -> pd.Series:
     """Mean errors, lowest first, of the methods that have a result for every animal."""
     return table[list(names)].dropna(axis=1).mean().sort_values(kind="stable")
-
-
-def mean_error(values: pd.Series) -> Estimate:
-    value, low, high, n = intervals.mean(values)
-    return Estimate(value, float(np.maximum(low, 0)), high, n)
-
-
-def skill(table: pd.DataFrame) -> pd.DataFrame:
-    """The share of the training mean's error that a method removes, for each animal."""
-    return 1 - table.div(table["mean"], axis=0)
-
-
-def mae_by_step(evaluation: Evaluation, window: int, method: str) -> np.ndarray:
-    """The fair test's errors, by animal and step ahead."""
-    absent = np.full(evaluation.settings.horizon, np.nan)
-    cases = (Case("leak_free", window, method, a, a) for a in evaluation.herd.series)
-    return np.array([evaluation.by_step.get(case, absent) for case in cases])
-
-
-def skill_by_step(evaluation: Evaluation, window: int, method: str) -> list[Estimate]:
-    ratios = mae_by_step(evaluation, window, method) / mae_by_step(evaluation, window, "mean")
-    return [intervals.mean(1 - column) for column in ratios.T]
 
 
 def wilcoxon(differences: pd.Series) -> float:
