@@ -87,10 +87,14 @@ class Evaluation:
 
     def table(self, protocol: str, metric: str, window: int | None = None) -> pd.DataFrame:
         """Animals by methods and baselines. Transfer errors are averaged by target."""
-        rows = self._rows(protocol, metric, window).query("unit != 'all'")
-        table = rows.pivot(index="unit", columns="method", values="value")
-        table = table.reindex(index=list(self._animals), columns=self.names).astype(float)
-        return table.set_axis(list(self.herd.series)).rename_axis("animal")
+        rows = self._rows(protocol, metric, window)
+        rows, animals = rows[rows["unit"] != "all"], pd.Index(list(self.herd.series), name="animal")
+        values = np.full((len(animals), len(self.names) + 1), np.nan)
+        # The challenger is not among the names, so it lands in the last column.
+        values[rows["unit"].astype(int), pd.Index(self.names).get_indexer(rows["method"])] = rows[
+            "value"
+        ]
+        return pd.DataFrame(values[:, :-1], animals, pd.Index(self.names, name="method"))
 
     def means(self, protocol: str, metric: str) -> dict[str, Estimate]:
         """Over the animals at the longest window, by method and baseline."""
@@ -128,7 +132,8 @@ class Evaluation:
         by_step = scores["horizon"].notna()
         first, then = np.where(by_step, [method, metric], [metric, method])
         scores = scores.take(np.lexsort([then, first, test, by_step])).reset_index(drop=True)
-        return scores.assign(unit=scores["unit"].map({"all": "all"} | self._animals))
+        animals = {str(place): name for place, name in enumerate(self.herd.series)}
+        return scores.assign(unit=scores["unit"].map({"all": "all"} | animals))
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -143,10 +148,6 @@ class Evaluation:
         time, step, truth, prediction = map(np.concatenate, zip(*traces.values(), strict=True))
         values = {"time": time.astype("datetime64[us]"), "truth": truth, "prediction": prediction}
         return keys.take(case).reset_index(drop=True).assign(**values, horizon=step)
-
-    @property
-    def _animals(self) -> dict[str, str]:
-        return {str(place): name for place, name in enumerate(self.herd.series)}
 
     @cached_property
     def _scores(self) -> pd.DataFrame:
