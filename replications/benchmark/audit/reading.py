@@ -23,6 +23,8 @@ _NO_EVENT = re.compile(
     r"healthy|control|normal|neg(?:ative)?|absent|none|-|(?:no|non|not)[\s_.-].*|non?event"
 )
 _EVENT = re.compile(r"event|case|sick|ill|diseased|pos(?:itive)?|present|\+")
+_MOST_LABELS = 12
+_TOTALS = ["total", "totals", "grand total", "sum", "mean", "average", "overall"]
 _DAY = "2000-01-01"
 
 
@@ -70,12 +72,13 @@ def _outcome(cells: pd.Series, dialect: Dialect, many_labels: bool) -> pd.Series
     except parsing.Unreadable as bad:
         if isinstance(bad, Ambiguous):
             raise
-        labels = cells.str.lower().mask(cells.str.lower().isin(["na", "n/a", "nan", "#n/a", "."]))
+        labels = cells.str.normalize("NFKC").str.lower()
+        labels = labels.mask(labels.isin(["na", "n/a", "nan", "#n/a", "."]))
         try:
             return parsing.yes_no(labels, dialect).astype(float)
         except parsing.Unreadable:
             pass
-        if parsing.mostly_numbers(cells):
+        if parsing.mostly_numbers(cells) or labels.nunique() > _MOST_LABELS:
             raise
         if labels.nunique() > 2 and not many_labels:
             rarer = cells[labels.isin(labels.value_counts().index[2:])]
@@ -103,6 +106,9 @@ def prepared(table: pd.DataFrame, keys: Keys, file: str) -> Predictions:
     rows, notes = table, list[str]()
     for name, wanted in [("protocol", keys.protocol), ("task", keys.task)]:
         rows = _one(rows, name, wanted, file, notes)
+    if (totals := rows["unit"].str.lower().isin(_TOTALS)).any():
+        notes.append(f"Rows left out as totals or means of the others: {totals.sum():,}.")
+        rows = rows[~totals]
     rows = _with_time(rows.dropna(axis=1, how="all"), file)
     for name in {"truth", "prediction"} - set(rows):
         raise UserError(f"{file}: the column {name} is empty.")

@@ -21,6 +21,7 @@ def clock_bins(cases: pd.DataFrame) -> dict[str, np.ndarray]:
         ways["the value of time"] = time
         if time.max() - time.min() >= 48:
             ways["the time of day (if time counts hours)"] = time % 24
+        ways["the time of day (if time counts days)"] = (time % 1 * 24).round() % 24
     else:
         ways = {"the time of day": time.dt.hour, "the date": time.dt.normalize()}
     ways["the position in the record"] = time.groupby(cases["unit"], observed=True).rank("dense")

@@ -190,6 +190,9 @@ SPELLINGS = {
     "date and time": lambda rows, file: rows.assign(
         date=rows.time.dt.strftime("%d/%m/%Y"), time=rows.time.dt.strftime("%H:%M")
     ).to_csv(file),
+    "total": lambda rows, file: pd.concat([rows, rows[:1].assign(unit="Total", truth=9)]).to_csv(
+        file
+    ),
     "NA": lambda rows, file: pd.concat(
         [rows, rows[:1].assign(truth=None), rows[1:2].assign(prediction=np.nan, time=None)]
     ).to_csv(file, na_rep="NA"),
