@@ -9,6 +9,7 @@ when the predictions are not.
 2.0
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -28,6 +29,8 @@ _TOTALS_KEY = ["protocol", "task", "method", SEED_NUMBER, "horizon", "unit"]
 
 Estimates = dict[tuple[str, str, str], dict[str, Estimate]]
 """By protocol, task and method, and then by measure."""
+_Sums = dict[str, np.ndarray]
+"""One method's totals under one seed, with an entry for each `unit` that it has."""
 
 
 @dataclass(frozen=True)
@@ -119,19 +122,18 @@ class Numbers:
     ) -> Iterator[Score]:
         totals = self.totals(predictions)
         for (protocol, task), of_task in _groups(totals, ["protocol", "task"]):
-            runs = {method: _by_seed(own) for method, own in _groups(of_task, "method")}
+            runs = _by_method(of_task)
             for method in runs:
                 key, of_units = (protocol, task, method), list[Score]()
                 for measure in measures or self.measures:
                     if not (ratios := self._ratios(measure, key, runs, predictions)):
                         continue
-                    by_seed = [self._estimate(measure, method, *ratio) for ratio in ratios]
+                    by_seed = [self._estimate(measure, method, a, b) for _, a, b in ratios]
                     yield Score(*key, measure.name, over_seeds.combine(by_seed, *measure.limits))
                     if measure.name in by_unit:
-                        each = pd.concat([_own_scores(measure, a / b) for a, b in ratios], axis=1)
                         of_units += (
                             Score(*key, measure.name, Estimate(value, n=1), str(unit))
-                            for unit, value in each.mean(axis=1).dropna().items()
+                            for unit, value in _of_each_unit(measure, ratios)
                         )
                 yield from of_units
 
@@ -139,34 +141,37 @@ class Numbers:
         self,
         measure: Measure,
         key: tuple[str, str, str],
-        runs: dict[str, list[pd.DataFrame]],
+        runs: dict[str, list[_Sums]],
         predictions: pd.DataFrame,
-    ) -> list[tuple[pd.Series, pd.Series]]:
-        """For each seed, the units' sums and what they are divided by. Empty if it has none."""
+    ) -> list[tuple[np.ndarray, ...]]:
+        """For each seed: the units, their sums and what those are divided by. It may have none."""
         (protocol, task, method), term = key, measure.term
         baseline = measure.baseline or self.baseline
-        if any(own[term].isna().any() for own in runs[method]):
+        if any(np.isnan(own[term]).any() for own in runs[method]):
             return []
         if not measure.against:
-            return [(own[term], own["n"]) for own in runs[method]]
+            return [(own["unit"], own[term], own["n"]) for own in runs[method]]
         if baseline not in runs:
             return []
         naive = runs[baseline][0]
-        if all(own["n"].equals(naive["n"]) for own in runs[method]):
-            return [(own[term], naive[term]) for own in runs[method]]
+        if all(np.array_equal(own[c], naive[c]) for own in runs[method] for c in ("unit", "n")):
+            return [(own["unit"], own[term], naive[term]) for own in runs[method]]
         # One of the two lacks some cases, so both are scored on those that they share.
         both = predictions["method"].isin([method, baseline])
         both &= (predictions["protocol"] == protocol) & (predictions["task"] == task)
         sums, _, methods = _shared(predictions[both], term)
-        theirs = sums[methods.index(baseline)]
-        return [(sums[n], theirs) for n, name in enumerate(methods) if name == method and len(sums)]
+        units, theirs = sums.index.to_numpy(), sums[methods.index(baseline)].to_numpy()
+        own = (sums[n].to_numpy() for n, name in enumerate(methods) if name == method)
+        return [(units, mine, theirs) for mine in own if len(units)]
 
     def _estimate(
-        self, measure: Measure, method: str, top: pd.Series, bottom: pd.Series
+        self, measure: Measure, method: str, top: np.ndarray, bottom: np.ndarray
     ) -> Estimate:
         crossed = self.cross_validated
         if self.each_unit_once or measure.form == "log":
-            value, low, high, n = intervals.mean(_own_scores(measure, top / bottom), crossed)
+            value, low, high, n = intervals.mean(
+                _own_scores(measure, _divided(top, bottom)), crossed
+            )
             return Estimate(value, float(np.maximum(low, measure.limits[0])), high, n)
         if measure.form == "share":
             return intervals.proportion(top, bottom, crossed)
@@ -189,18 +194,36 @@ def _groups(rows: pd.DataFrame, key: Any) -> Iterator[tuple[Any, pd.DataFrame]]:
     return iter(rows.groupby(key, sort=False, observed=True, dropna=False))
 
 
-def _by_seed(totals: pd.DataFrame) -> list[pd.DataFrame]:
-    """One method's totals, with a row for each unit."""
-    if SEED_NUMBER in totals:
-        return [_by_unit(own) for _, own in _groups(totals, SEED_NUMBER)]
-    return [_by_unit(totals)]
+def _divided(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return top / bottom
 
 
-def _by_unit(totals: pd.DataFrame) -> pd.DataFrame:
+def _of_each_unit(measure: Measure, ratios: Sequence[tuple[np.ndarray, ...]]) -> list[tuple]:
+    """Each unit with its own score, which is a mean where there are several seeds."""
+    each = [pd.Series(_own_scores(measure, _divided(a, b)), units) for units, a, b in ratios]
+    means = each[0] if len(each) == 1 else pd.concat(each, axis=1).mean(axis=1)
+    return [(unit, value) for unit, value in means.items() if not math.isnan(value)]
+
+
+def _by_method(totals: pd.DataFrame) -> dict[str, list[_Sums]]:
+    """One protocol and task, by seed. On arrays, since there may be thousands of small groups."""
+    key = [name for name in ("method", SEED_NUMBER) if name in totals]
+    run = totals.groupby(key, sort=False, observed=True, dropna=False).ngroup().to_numpy()
+    methods = totals["method"].take(np.unique(run, return_index=True)[1])
     unit, names = pd.factorize(totals["unit"], sort=True)
-    columns = [name for name in totals if name not in _TOTALS_KEY]
-    sums = pd.DataFrame({name: np.bincount(unit, totals[name]) for name in columns}, names)
-    return sums[sums["n"] > 0]
+    cell, size, units = run * len(names) + unit, len(methods) * len(names), np.asarray(names)
+    sums = {
+        name: np.bincount(cell, totals[name], size).reshape(len(methods), -1)
+        for name in totals
+        if name not in _TOTALS_KEY
+    }
+    runs: dict[str, list[_Sums]] = {}
+    for number, method in enumerate(methods):
+        has = sums["n"][number] > 0
+        own = {name: values[number, has] for name, values in sums.items()}
+        runs.setdefault(method, []).append(own | {"unit": units[has]})
+    return runs
 
 
 def _shared(predictions: pd.DataFrame, term: str) -> tuple[pd.DataFrame, pd.Series, list[str]]:
@@ -216,9 +239,11 @@ def _shared(predictions: pd.DataFrame, term: str) -> tuple[pd.DataFrame, pd.Seri
         sums = pd.DataFrame(np.transpose([np.bincount(unit, own) for own in terms.T]), names)
         counts, methods = pd.Series(np.bincount(unit), names), lined.methods
     else:
-        runs = [(m, own) for m, rows in _groups(predictions, "method") for own in _by_seed(rows)]
+        runs = [(m, own) for m, by_seed in _by_method(predictions).items() for own in by_seed]
         each, sums = (
-            pd.concat([own[name] for _, own in runs], axis=1, ignore_index=True)
+            pd.concat(
+                [pd.Series(own[name], own["unit"]) for _, own in runs], axis=1, ignore_index=True
+            )
             for name in ("n", term)
         )
         same = each.eq(each[0], axis=0).all(axis=1)
