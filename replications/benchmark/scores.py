@@ -35,6 +35,16 @@ def score_table(scores: Iterable[Score]) -> pd.DataFrame:
     return table.astype({"horizon": "Int64", "value": float, "n": "Int64"})
 
 
+def estimates_in(scores: pd.DataFrame, protocol: str) -> dict[str, dict[str, dict[str, Estimate]]]:
+    """One protocol's overall scores, by task, method and metric."""
+    overall = (scores["unit"] == "all") & scores["horizon"].isna()
+    rows = scores[overall & (scores["protocol"] == protocol)].astype({"n": float})
+    found: dict[str, dict[str, dict[str, Estimate]]] = {}
+    for task, method, metric, *values in rows[["task", "method", *SCORE_COLUMNS[5:]]].to_numpy():
+        found.setdefault(task, {}).setdefault(method, {})[metric] = Estimate(*values)
+    return found
+
+
 class SideBySide(NamedTuple):
     """Predictions lined up, with a row for each case and a column for each method and seed."""
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import optimize, signal, stats
 from sklearn.linear_model import BayesianRidge
 
-from replications.herd_productivity.forecasters import Z95, Forecast
+from replications.benchmark.numbers.measures import Z95
+from replications.herd_productivity.forecasters import Forecast
 
 _QUARTERS_SEEN = 24
 _TREND_SHRINKAGE = 60  # quarters²: a slope from nine quarters counts half

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import special
 
 from replications.common.methods import MethodError, accepts, answer, call, numbers, require, seeded
 from replications.common.safeguards.bounds import bounded
@@ -21,7 +20,6 @@ from replications.herd_productivity.mixed_model import Parameters, select
 from replications.herd_productivity.printed_network import printed_parameters
 from replications.herd_productivity.records import mixed_model
 
-Z95 = float(special.ndtri(0.975))
 _ERRORS_FOR_AN_SD = 50
 
 
@@ -165,7 +163,10 @@ def checked_forecast(method: Forecaster, history: np.ndarray) -> Forecast:
 
 
 def held_out_forecast(method: Forecaster, training: np.ndarray, history: np.ndarray) -> Forecast:
-    """Checked for look-ahead, and kept near the training herds' reports and the herd's own."""
+    """Checked for look-ahead, and kept near the training herds' reports and the herd's own.
+
+    Of `training`, only the lowest and highest report matter.
+    """
 
     def ask(herds: np.ndarray) -> np.ndarray:
         said = checked_forecast(method, history[herds])

@@ -2,21 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from replications.common import intervals
+from replications.benchmark.numbers.measures import COVERAGE, LOG_SCORE, RMSE, Z95, Measure
+from replications.benchmark.numbers.scoring import Numbers
+from replications.benchmark.run import Run
+from replications.benchmark.scores import PREDICTION_COLUMNS
+from replications.common.data import Data
+from replications.common.errors import UserError
 from replications.common.folds import group_folds
-from replications.common.intervals import Estimate
 from replications.common.methods import call, refuse_taken
 from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng
+from replications.herd_productivity import quarters
+from replications.herd_productivity.data import by_trait
 from replications.herd_productivity.forecasters import (
-    Z95,
     Forecast,
     Forecaster,
     as_forecasters,
@@ -24,69 +29,74 @@ from replications.herd_productivity.forecasters import (
     held_out_forecast,
 )
 from replications.herd_productivity.mixed_model import MODELS
-from replications.herd_productivity.records import Records, enough_to_fit, history_for
+from replications.herd_productivity.records import (
+    MIN_HERDS,
+    MIN_QUARTERS,
+    NOT_CONSECUTIVE,
+    Records,
+    enough_to_fit,
+    has_consecutive,
+    history_for,
+)
+from replications.herd_productivity.settings import HerdSettings
 
 REFERENCE = "four_quarter_mean"
-STAGE = "Fair test"
+_IN_LEVEL = Measure("coverage_by_level_interval", "Coverage by the level", "in_level", "share")
+KIND = Numbers(
+    "herds",
+    (RMSE, LOG_SCORE, COVERAGE, RMSE.ratio("relative_rmse"), _IN_LEVEL),
+    baseline=REFERENCE,
+    cross_validated=True,
+)
 
 
-class FairTest(NamedTuple):
-    """Both by trait and method."""
+@dataclass(frozen=True)
+class HeldOutHerds:
+    """Each trait is a task, on its modelled scale. `time` is the quarter's first day."""
 
-    held_out: dict[tuple[str, str], pd.DataFrame]
-    metrics: dict[tuple[str, str], dict[str, Estimate]]
+    records: Mapping[str, Records]
+    folds: int
+    last_quarters: int
+    protocol: ClassVar[str] = "leak_free"
+    title: ClassVar[str] = "Fair test"
 
     @property
-    def traits(self) -> list[str]:
-        return list(dict.fromkeys(trait for trait, _ in self.metrics))
+    def kind(self) -> Numbers:
+        return KIND
 
-    def of(self, trait: str) -> dict[str, dict[str, Estimate]]:
-        return {method: m for (name, method), m in self.metrics.items() if name == trait}
+    def held_out(self, methods: Mapping[str, Any], run: Run) -> list[pd.DataFrame]:
+        """Of these methods and the baselines. A trait whose records are too short has none."""
+        refuse_taken(methods, [*baselines(), *MODELS])
+        everyone, tasks = as_forecasters(methods, run.seed) | baselines(), {}
+        for trait, records in self.records.items():
+            cuts = _cuts(records.history, self.last_quarters)
+            for name, method in everyone.items():
+                if cuts and trait in getattr(method, "traits", [trait]):
+                    history = history_for(method, self.records, trait)
+                    work = self.plan(trait, method, history, cuts, run.seed)
+                    tasks[trait, name] = Task(work, 1 if name in methods else 0.01, name)
+        done = run.runner.run(self.title, tasks, optional=True)
+        return [self._named(trait, name, rows) for (trait, name), rows in done.items()]
 
+    def predictions(self, methods: Mapping[str, Any], run: Run) -> pd.DataFrame:
+        none = pd.DataFrame(columns=[*PREDICTION_COLUMNS, "sd", "in_level"])
+        return pd.concat(self.held_out(methods, run) or [none], ignore_index=True)
 
-def fair_test(
-    records: Mapping[str, Records],
-    methods: Mapping[str, Forecaster],
-    *,
-    folds: int,
-    last_quarters: int,
-    seed: int,
-    runner: Runner,
-    title: str = STAGE,
-) -> FairTest:
-    """A trait whose records are too short has no entry, nor has a method that fails."""
-
-    def plan(trait: str, method: Forecaster, history: np.ndarray, cuts: list[int]) -> Callable:
-        fold = group_folds(np.arange(len(history)), folds, derive_rng(seed, "folds", trait))
+    def plan(
+        self, trait: str, method: Forecaster, history: np.ndarray, cuts: list[int], seed: int
+    ) -> Callable[[], pd.DataFrame]:
+        fold = group_folds(np.arange(len(history)), self.folds, derive_rng(seed, "folds", trait))
         return partial(cross_validate, method, history, fold, cuts)
 
-    return forecast_all(title, plan, records, methods, last_quarters, seed, runner)
-
-
-def forecast_all(
-    title: str,
-    plan: Callable[[str, Forecaster, np.ndarray, list[int]], Callable[[], pd.DataFrame]],
-    records: Mapping[str, Records],
-    methods: Mapping[str, Forecaster],
-    last_quarters: int,
-    seed: int,
-    runner: Runner,
-) -> FairTest:
-    """Scores the methods and baselines. `plan` makes the task for one trait and method."""
-    refuse_taken(methods, [*baselines(), *MODELS])
-    everyone, tasks = as_forecasters(methods, seed) | baselines(), {}
-    for trait in records:
-        cuts = _cuts(records[trait].history, last_quarters)
-        for name, method in everyone.items():
-            if cuts and trait in getattr(method, "traits", [trait]):
-                work = plan(trait, method, history_for(method, records, trait), cuts)
-                tasks[trait, name] = Task(work, cost=1 if name in methods else 0.01)
-    held_out = runner.run(title, tasks, optional=True)
-    metrics = {
-        (trait, name): score(rows, held_out.get((trait, REFERENCE)))
-        for (trait, name), rows in held_out.items()
-    }
-    return FairTest(held_out, metrics)
+    def _named(self, trait: str, method: str, rows: pd.DataFrame) -> pd.DataFrame:
+        (herds, latest, *_), herd = self.records[trait], rows["unit"].to_numpy()
+        return rows.assign(
+            protocol=self.protocol,
+            task=trait,
+            method=method,
+            unit=pd.array(herds, dtype="str").take(herd),
+            time=quarters.first_days(latest[herd] - rows["back"].to_numpy()),
+        )[[*PREDICTION_COLUMNS, "sd", "in_level"]]
 
 
 def _cuts(history: np.ndarray, last_quarters: int) -> list[int]:
@@ -124,38 +134,29 @@ def cases(history: np.ndarray, column: int) -> tuple[np.ndarray, np.ndarray]:
 def forecast_rows(
     said: Forecast, history: np.ndarray, herds: np.ndarray, column: int
 ) -> pd.DataFrame:
-    columns = {"herd": np.flatnonzero(herds), "back": history.shape[1] - 1 - column}
-    values = {"truth": np.atleast_3d(history)[herds, column, 0]} | said._asdict()
-    return pd.DataFrame(columns | values).astype(dict.fromkeys(values, float))
+    """`unit` is the herd's number, and `back` counts quarters from its latest."""
+    truth = np.atleast_3d(history)[herds, column, 0]
+    rows = pd.DataFrame({"unit": np.flatnonzero(herds), "back": history.shape[1] - 1 - column})
+    rows = rows.assign(truth=truth, prediction=said.mean, sd=said.sd, in_level=np.nan)
+    if said.level_sd is not None:
+        rows["in_level"] = 1.0 * (np.abs(truth - said.level_mean) <= Z95 * said.level_sd)
+    return rows
 
 
-def log_density(rows: pd.DataFrame) -> np.ndarray:
-    return stats.norm.logpdf(rows["truth"], rows["mean"], rows["sd"])
+def why_no_fair_test(records: Mapping[str, Records]) -> str:
+    if not any(has_consecutive(trait.history) for trait in records.values()):
+        return NOT_CONSECUTIVE
+    return (
+        f"the records are too short for the fair test, which needs {MIN_HERDS} herds with over "
+        f"{MIN_QUARTERS} quarters each, whose latest reports are in consecutive quarters."
+    )
 
 
-def score(rows: pd.DataFrame, reference: pd.DataFrame | None = None) -> dict[str, Estimate]:
-    """With intervals over `herd`. The log score is the mean log density: higher is better."""
-
-    def by_herd(values: pd.Series | np.ndarray) -> np.ndarray:
-        return np.bincount(herd, np.asarray(values, dtype=float))
-
-    herd = np.unique(rows["herd"], return_inverse=True)[1]
-    counts, errors = np.bincount(herd), rows["truth"] - rows["mean"]
-    ratio = partial(intervals.ratio, cross_validated=True)
-    share = partial(intervals.proportion, trials=counts, cross_validated=True)
-    metrics = {
-        "rmse": root(ratio(by_herd(errors**2), counts)),
-        "log_score": intervals.mean(by_herd(log_density(rows)) / counts, cross_validated=True),
-        "coverage": share(by_herd(errors.abs() <= Z95 * rows["sd"])),
-    }
-    if reference is not None:
-        theirs = by_herd((reference["truth"] - reference["mean"]) ** 2)
-        metrics["relative_rmse"] = root(ratio(by_herd(errors**2), theirs, chance=1))
-    if rows["level_sd"].notna().all():
-        inside = (rows["truth"] - rows["level_mean"]).abs() <= Z95 * rows["level_sd"]
-        metrics["coverage_by_level_interval"] = share(by_herd(inside))
-    return metrics
-
-
-def root(squared: Estimate) -> Estimate:
-    return Estimate(squared.value**0.5, squared.low**0.5, squared.high**0.5, squared.n)
+def check(data: Data, settings: HerdSettings) -> list[str]:
+    """Whether a user's data are enough, found by testing the baselines."""
+    records, notes = by_trait(data, settings.assumed_pigs)
+    test = HeldOutHerds(records, **settings.fair_test.model_dump())
+    traits = test.predictions({}, Run(data, settings, {}, "fast", 0, Runner()))["task"].unique()
+    if not len(traits):
+        raise UserError(f"{data.file('herds')}: {why_no_fair_test(records)}")
+    return [*notes, f"The fair test can score {', '.join(traits)}."]

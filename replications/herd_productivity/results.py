@@ -1,64 +1,60 @@
-"""The results as the standard tables of scores and predictions."""
+"""Every fit and score of a run, as plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
-from replications.benchmark.scores import PREDICTION_COLUMNS, Score, score_table
+from replications.benchmark.run import Run
+from replications.benchmark.scores import Score, score_table
 from replications.common.intervals import Estimate
-from replications.herd_productivity import quarters
-from replications.herd_productivity.leak_free import FairTest
-from replications.herd_productivity.protocol import Selection
+from replications.common.methods import set_apart
+from replications.herd_productivity.data import by_trait
+from replications.herd_productivity.leak_free import KIND, HeldOutHerds
+from replications.herd_productivity.protocol import InSample, Selection, select_models
 from replications.herd_productivity.records import Records
-from replications.herd_productivity.simulation.recovery import Simulation
+from replications.herd_productivity.settings import HerdSettings
+from replications.herd_productivity.simulation.recovery import Simulation, simulate
 
 
-def scores(
-    selections: Mapping[str, Selection],
-    fitted: FairTest,
-    fair: FairTest,
-    simulations: Mapping[str, Simulation],
-) -> pd.DataFrame:
-    published = [
-        Score("paper", trait, model, metric, Estimate(getattr(fit, metric), n=fit.groups))
-        for trait, selection in selections.items()
-        for model, fit in selection.fits.items()
-        for metric in ("loglik", "bic", "bic_sas")
-    ]
-    forecasts = forecast_scores("paper", fitted) + forecast_scores("leak_free", fair)
-    simulated = [
-        Score("simulated", trait, method, metric, estimate)
-        for trait, simulation in simulations.items()
-        for method, metrics in simulation.metrics.items()
-        for metric, estimate in metrics.items()
-    ]
-    return score_table(published + forecasts + simulated)
+class Results(NamedTuple):
+    """The mappings are by trait."""
+
+    records: dict[str, Records]
+    notes: list[str]
+    selections: dict[str, Selection]
+    simulations: dict[str, Simulation]
+    predictions: pd.DataFrame
+    """The fair test's."""
+    scores: pd.DataFrame
 
 
-def forecast_scores(protocol: str, test: FairTest) -> list[Score]:
-    return [
-        Score(protocol, trait, method, metric, estimate)
-        for (trait, method), metrics in test.metrics.items()
-        for metric, estimate in metrics.items()
-    ]
+def compute(run: Run[HerdSettings]) -> Results:
+    settings, options = run.settings, run.settings.fair_test.model_dump()
+    records, notes = by_trait(run.data, settings.assumed_pigs)
+    selections = select_models(records, run.runner)
+    in_sample = KIND.scores(
+        InSample(records, **options).predictions(set_apart(run.methods)[0], run)
+    )
+    fair = HeldOutHerds(records, **options).predictions(run.methods, run)
+    selected = {trait: selection.best for trait, selection in selections.items()}
+    simulations = simulate(
+        records, selected, **settings.simulation.model_dump(), seed=run.seed, runner=run.runner
+    )
+    fits, simulated = score_table(_of_fits(selections)), score_table(_simulated(simulations))
+    parts = [part for part in (fits, in_sample, KIND.scores(fair), simulated) if len(part)]
+    scores = pd.concat(parts, ignore_index=True)
+    return Results(records, notes, selections, simulations, fair.drop(columns="in_level"), scores)
 
 
-def predictions(fair: FairTest, records: Mapping[str, Records]) -> pd.DataFrame:
-    """On the modelled scale, so mortality is a logit. `time` is the quarter's first day."""
-    parts = []
-    for (trait, method), rows in fair.held_out.items():
-        herd = rows["herd"].to_numpy()
-        columns = {
-            "protocol": "leak_free",
-            "task": trait,
-            "method": method,
-            "unit": pd.array(records[trait].herds[herd], dtype="str"),
-            "time": quarters.first_days(records[trait].latest[herd] - rows["back"].to_numpy()),
-            "truth": rows["truth"],
-            "prediction": rows["mean"],
-            "sd": rows["sd"],
-        }
-        parts.append(pd.DataFrame(columns))
-    if not parts:
-        return pd.DataFrame(columns=[*PREDICTION_COLUMNS, "sd"])
-    return pd.concat(parts, ignore_index=True)
+def _of_fits(selections: Mapping[str, Selection]) -> Iterator[Score]:
+    for trait, selection in selections.items():
+        for model, fit in selection.fits.items():
+            for name in ("loglik", "bic", "bic_sas"):
+                yield Score("paper", trait, model, name, Estimate(getattr(fit, name), n=fit.groups))
+
+
+def _simulated(simulations: Mapping[str, Simulation]) -> Iterator[Score]:
+    for trait, simulation in simulations.items():
+        for method, metrics in simulation.metrics.items():
+            yield from (Score("simulated", trait, method, *metric) for metric in metrics.items())

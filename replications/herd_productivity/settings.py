@@ -5,7 +5,7 @@ from pydantic import Field
 from replications.benchmark.run import Settings
 
 
-class FairTest(Settings):
+class FairTestSettings(Settings):
     folds: int = Field(ge=2, description="Most folds of held-out herds in the fair test")
     last_quarters: int = Field(ge=1, le=40, description="Last quarters of each herd to forecast")
 
@@ -20,5 +20,5 @@ class HerdSettings(Settings):
         ge=1, le=1000, description="Residual sd of the printed network, g/day (our assumption)"
     )
     assumed_pigs: int = Field(ge=1, description="Pigs behind a mortality whose row gives none")
-    fair_test: FairTest
+    fair_test: FairTestSettings
     simulation: Simulation

@@ -1,4 +1,6 @@
-"""The standard table, and the rows of it that the models use."""
+"""The standard table, the rows of it that the models use, and their description."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,29 @@ TARGETS = ["rectal_temp", "skin_temp", "hair_temp"]
 MIN_ROWS = 30
 MAX_ROWS = 100_000
 MOST_LAMP_LEVELS = 10
+OUTLIER_Z = 2.5
+
+
+class Variable(NamedTuple):
+    symbol: str
+    name: str
+    unit: str
+
+    @property
+    def axis(self) -> str:
+        return f"{self.name} ({self.unit})"
+
+
+VARIABLES = {
+    "hour": Variable("Hour", "Time of measurement", "h"),
+    "heat": Variable("Heat", "Lamp power", "W"),
+    "air_temp": Variable("Ta", "Air temperature", "°C"),
+    "globe_temp": Variable("Tg", "Black-globe temperature", "°C"),
+    "humidity": Variable("RH", "Relative humidity", "%"),
+    "rectal_temp": Variable("Tr", "Rectal temperature", "°C"),
+    "skin_temp": Variable("Ts", "Skin temperature", "°C"),
+    "hair_temp": Variable("Th", "Hair-coat temperature", "°C"),
+}
 
 
 def hour_of_day(cells: pd.Series, dialect: parsing.Dialect) -> pd.Series:
@@ -98,3 +123,25 @@ def _natural(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     return column.str.rjust(int(column.str.len().max()))
+
+
+class Description(NamedTuple):
+    """Table 2: means, spreads, outliers and correlations."""
+
+    summary: pd.DataFrame
+    correlations: pd.DataFrame
+    """Pearson's, each on the rows that have both values."""
+
+
+def describe(rows: pd.DataFrame, outlier_z: float = OUTLIER_Z) -> Description:
+    values = rows[[name for name in VARIABLES if name in rows]]
+    mean, sd = values.mean(), values.std()
+    outliers = ((values - mean).abs() > outlier_z * sd).sum()
+    summary = {
+        "n": values.count(),
+        "mean": mean,
+        "sd": sd,
+        "sem": values.sem(),
+        "outliers": outliers,
+    }
+    return Description(pd.DataFrame(summary), values.corr())

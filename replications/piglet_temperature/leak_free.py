@@ -5,69 +5,66 @@ Table 3's settings have no place here, since they were chosen on all the pens an
 The seed draws the candidates, so the search is repeated over several seeds, on the same folds.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from inspect import signature
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from replications.benchmark.numbers.measures import COVERAGE, MAE, MSE, RMSE
+from replications.benchmark.numbers.scoring import Numbers
+from replications.benchmark.run import Run
 from replications.common import intervals, over_seeds
+from replications.common.data import Data
+from replications.common.errors import UserError
 from replications.common.folds import group_folds
-from replications.common.intervals import Estimate
-from replications.common.methods import SELECTED
+from replications.common.methods import (
+    CHALLENGER,
+    SELECTED,
+    accepts,
+    call,
+    refuse_taken,
+    seeded,
+    set_apart,
+)
+from replications.common.over_seeds import SEED_NUMBER
 from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards.bounds import bounded
-from replications.common.safeguards.look_ahead import held_out_answer
-from replications.common.seeds import derive_rng
+from replications.common.safeguards.look_ahead import above_chance, held_out_answer
+from replications.common.seeds import derive_rng, derive_seed
 from replications.learners.validation import Problem
 from replications.piglet_temperature.baselines import BASELINES
-from replications.piglet_temperature.data import INPUTS, TARGETS
-from replications.piglet_temperature.search import Checked, Winner, cost_of, on_equal_terms, search
+from replications.piglet_temperature.data import INPUTS, TARGETS, complete_rows
+from replications.piglet_temperature.search import Checked, best_of, cost_of, on_equal_terms, search
 from replications.piglet_temperature.settings import PigletSettings
 
 MIN_GROUPS = 3
-STAGES = ("Nested search", "Held-out pens and days")
+KIND = Numbers(
+    "pens",
+    (RMSE, MAE, MSE.skill(), MSE.skill("skill_over_least_squares", "least_squares"), COVERAGE),
+    baseline="mean",
+    cross_validated=True,
+    by_unit=("rmse",),
+)
+_REFITS = "Held-out pens and days"
+
+Columns = dict[str, np.ndarray]
+"""What a method says of every row: a `prediction`, and whatever else it has."""
+Said = dict[tuple[str, str, str], Columns]
+"""By protocol, target and method."""
 
 
-class HeldOut(NamedTuple):
-    """One way of holding rows out."""
-
-    noun: str
-    groups: np.ndarray
-    by_seed: dict[str, list[pd.DataFrame]]
-    """By target and seed, the predictions: a column for each method, in the rows' given order."""
-    truth: pd.DataFrame
-    """A column for each target."""
-    metrics: dict[str, dict[str, dict[str, Estimate]]]
-    """By target, method and metric: the mean over seeds."""
-    choices: dict[str, list[str]]
-    """By target, the method that each fold's training part chose, under each seed."""
-
-    @property
-    def predictions(self) -> dict[str, pd.DataFrame]:
-        """Those of the run's own seed."""
-        return {target: tables[0] for target, tables in self.by_seed.items()}
-
-    @property
-    def seeds(self) -> int:
-        return max(map(len, self.by_seed.values()))
-
-    def rmse_range(self, target: str, method: str) -> str | None:
-        """From the best seed to the worst, if they differ."""
-        errors = [
-            t[method].to_numpy() - self.truth[target].to_numpy() for t in self.by_seed[target]
-        ]
-        rmses = np.sqrt(np.mean(np.square(errors), axis=1))
-        return f"{rmses.min():.2f} to {rmses.max():.2f}" if np.ptp(rmses) else None
-
-
-def side_by_side(by_seed: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """A column for each method and seed, but just one for a method that no seed changes."""
-    first, *later = by_seed
-    noisy = [name for name in first if not all(first[name].equals(t[name]) for t in later)]
-    return pd.concat([first, *(table[noisy] for table in later)], axis=1)
+class Fold(NamedTuple):
+    protocol: str
+    held: np.ndarray
+    inner: np.ndarray
+    """The folds of the other rows."""
 
 
 def groupings(rows: pd.DataFrame) -> dict[str, tuple[str, np.ndarray]]:
@@ -85,138 +82,177 @@ def groupings(rows: pd.DataFrame) -> dict[str, tuple[str, np.ndarray]]:
     }
 
 
-def outer_folds(
-    rows: pd.DataFrame, settings: PigletSettings, seed: int
-) -> list[tuple[str, np.ndarray, np.ndarray]]:
-    """Each fold's protocol, the rows that it holds out, and the inner folds of the others."""
-    parts = []
-    for protocol, (_, groups) in groupings(rows).items():
-        rng = derive_rng(seed, "folds", protocol)
-        outer = group_folds(groups, settings.fair_test.folds, rng)
-        for held in (outer == fold for fold in np.unique(outer)):
-            parts.append((protocol, held, group_folds(groups[~held], settings.folds, rng)))
-    return parts
+@dataclass(frozen=True)
+class HeldOutGroups:
+    """Each target is a task, and each way of holding rows out a protocol."""
 
+    rows: pd.DataFrame
+    settings: PigletSettings
+    seeds: int = 1
+    targets: Sequence[str] = tuple(TARGETS)
 
-def fair_test(
-    rows: pd.DataFrame,
-    methods: Mapping[str, BaseEstimator],
-    settings: PigletSettings,
-    seed: int,
-    runner: Runner,
-    targets: Sequence[str] = TARGETS,
-    seeds: int = 1,
-) -> dict[str, HeldOut]:
-    parts = outer_folds(rows, settings, seed)
-    if not parts:
-        return {}
-    budget = dict(settings.fair_test.candidates)
-    searches = [
-        _search_and_predict(rows, parts, methods, budget, own_seed, runner, targets)
-        for own_seed in over_seeds.seeds(seed, seeds)
-    ]
-    names = [SELECTED, *methods, *BASELINES] if methods else list(BASELINES)
-    results = {
-        protocol: HeldOut(*way, {}, rows[list(targets)], {}, {})
-        for protocol, way in groupings(rows).items()
-    }
-    for protocol, result in results.items():
-        folds = {number: held for number, (way, held, _) in enumerate(parts) if way == protocol}
-        for target in targets:
-            result.choices[target], result.by_seed[target] = [], []
-            for winners, predicted in searches:
-                columns = {name: np.empty(len(rows)) for name in names}
-                for n, held in folds.items():
-                    errors = {name: winners[target, name][n].cv_mse for name in methods}
-                    choice = min(errors, key=errors.__getitem__, default="")
-                    result.choices[target].append(choice)
-                    for name, column in columns.items():
-                        column[held] = predicted[target, choice if name == SELECTED else name, n]
-                result.by_seed[target].append(pd.DataFrame(columns))
-            truth = rows[target].to_numpy()
-            result.metrics[target] = mean_metrics(truth, result.by_seed[target], result.groups)
-    return results
+    @cached_property
+    def ways(self) -> dict[str, tuple[str, np.ndarray]]:
+        return groupings(self.rows)
 
+    @property
+    def kind(self) -> Numbers:
+        return replace(KIND, units=" or ".join(noun for noun, _ in self.ways.values()))
 
-def _search_and_predict(
-    rows: pd.DataFrame,
-    parts: Sequence[tuple[str, np.ndarray, np.ndarray]],
-    methods: Mapping[str, BaseEstimator],
-    budget: Mapping[str, int],
-    seed: int,
-    runner: Runner,
-    targets: Sequence[str],
-) -> tuple[dict[tuple[str, str], list[Winner]], dict[tuple[str, str, int], np.ndarray]]:
-    """By target, method and outer fold: the winners, and what they say of the held-out rows."""
-    X = rows[INPUTS].to_numpy(dtype=float)
-    problems = {
-        target: [
-            Problem(X[~held], rows[target].to_numpy()[~held], inner) for _, held, inner in parts
+    def folds(self, seed: int) -> list[Fold]:
+        found = []
+        for protocol, (_, groups) in self.ways.items():
+            rng = derive_rng(seed, "folds", protocol)
+            outer = group_folds(groups, self.settings.fair_test.folds, rng)
+            for held in (outer == fold for fold in np.unique(outer)):
+                inner = group_folds(groups[~held], self.settings.folds, rng)
+                found.append(Fold(protocol, held, inner))
+        return found
+
+    def held_out(self, methods: Mapping[str, Any], run: Run) -> Iterator[pd.DataFrame]:
+        """Of the search's choice, each method and the baselines. The challenger is never chosen.
+
+        A method that no seed changes has the first seed's rows alone.
+        """
+        refuse_taken(methods, [SELECTED, *BASELINES])
+        folds, (searched, challenger) = self.folds(run.seed), set_apart(methods)
+        seeds = over_seeds.seeds(run.seed, self.seeds) if folds and searched else []
+        by_seed = [self._searched(searched, folds, seed, run.runner) for seed in seeds]
+        given = BASELINES | ({} if challenger is None else {CHALLENGER: challenger})
+        by_seed.append(self._as_given(given, folds, run))
+        for key in product(self.ways, self.targets, [SELECTED, *searched, *given]):
+            found = [said[key] for said in by_seed if key in said]
+            if all(np.array_equal(x["prediction"], found[0]["prediction"]) for x in found):
+                found = found[:1]
+            for number, columns in enumerate(found, 1):
+                yield prediction_rows(self.rows, key, self.ways[key[0]][1], columns, number)
+
+    def _searched(
+        self, methods: Mapping[str, Any], folds: Sequence[Fold], seed: int, runner: Runner
+    ) -> Said:
+        X, budget = inputs(self.rows), dict(self.settings.fair_test.candidates)
+        problems = {
+            t: [
+                Problem(X[~held], self.rows[t].to_numpy()[~held], inner) for _, held, inner in folds
+            ]
+            for t in self.targets
+        }
+        winners = search("Nested search", problems, methods, budget, seed, runner)
+        winners = on_equal_terms("Nested search", winners, problems, runner)
+        tasks = {}
+        for (target, name), found in winners.items():
+            for n, (winner, fold) in enumerate(zip(found, folds, strict=True)):
+                work = partial(_refit, winner.learner, problems[target][n], X[fold.held])
+                tasks[target, name, n] = Task(work, cost_of(winner.learner), name)
+        done = runner.run_method(_REFITS, tasks)
+        said: Said = defaultdict(
+            lambda: {"prediction": np.empty(len(X)), "chosen": np.full(len(X), None)}
+        )
+        for target, (n, (protocol, held, _)) in product(self.targets, enumerate(folds)):
+            for name in methods:
+                said[protocol, target, name]["prediction"][held] = done[target, name, n]
+            best, selected = best_of(winners, target, n), said[protocol, target, SELECTED]
+            selected["prediction"][held], selected["chosen"][held] = done[target, best, n], best
+        return said
+
+    def _as_given(self, methods: Mapping[str, Any], folds: Sequence[Fold], run: Run) -> Said:
+        """A method that fails anywhere is left out everywhere."""
+        tasks = {}
+        for protocol, target, name in product(self.ways, self.targets, methods):
+            masks = [fold.held for fold in folds if fold.protocol == protocol]
+            work = partial(cross_validate, methods[name], self.rows, target, masks, run.seed)
+            tasks[protocol, target, name] = Task(work, method=name)
+        done = run.runner.run(_REFITS, tasks, optional=True)
+        failed = {name for *_, name in tasks.keys() - done.keys()}
+        return {key: columns for key, columns in done.items() if key[2] not in failed}
+
+    def doubts(self, run: Run) -> list[str]:
+        """On methods from elsewhere that still predict a temperature shuffled between rows."""
+        ours, target, folds = "replications.", self.targets[0], self.folds(run.seed)
+        theirs = {n: m for n, m in run.methods.items() if not type(m).__module__.startswith(ours)}
+        if not folds or not theirs:
+            return []
+        masks = [fold.held for fold in folds if fold.protocol == folds[0].protocol]
+        truth = derive_rng(run.seed, "shuffle").permutation(self.rows[target])
+        shuffled = self.rows.assign(**{target: truth})
+        tasks = {
+            name: Task(partial(cross_validate, m, shuffled, target, masks, run.seed), method=name)
+            for name, m in (theirs | {"mean": BASELINES["mean"]}).items()
+        }
+        said = run.runner.run("Shuffled temperatures", tasks, optional=True)
+        squares = pd.DataFrame({n: (own["prediction"] - truth) ** 2 for n, own in said.items()})
+        gains = squares.rsub(squares["mean"], axis=0) / squares["mean"].mean()
+        skills = gains.groupby(self.ways[folds[0].protocol][1]).mean()
+        return [
+            doubt
+            for name in theirs
+            if name in said
+            for doubt in above_chance(name, "skill over the mean", intervals.mean(skills[name]), 0)
         ]
-        for target in targets
-    }
-    winners = search(STAGES[0], problems, methods, budget, seed, runner)
-    winners = on_equal_terms(STAGES[0], winners, problems, runner)
-    tasks = {}
-    for target in targets:
-        for number, (_, held, _) in enumerate(parts):
-            learners = {name: winners[target, name][number].learner for name in methods}
-            for name, learner in (learners | BASELINES).items():
-                call = partial(fit_and_predict, learner, problems[target][number], X[held])
-                tasks[target, name, number] = Task(call, cost_of(learner))
-    return winners, runner.run_method(STAGES[1], tasks)
 
 
-def fit_and_predict(learner: BaseEstimator, training: Problem, X: np.ndarray) -> np.ndarray:
-    return near_training(clone(learner).fit(training.X, training.y), training.y, X)
+def inputs(rows: pd.DataFrame) -> np.ndarray:
+    return rows[INPUTS].to_numpy(dtype=float)
 
 
-def near_training(fitted: Any, y: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """Its predictions, checked for look-ahead and kept near the range of its targets `y`."""
-    own = fitted.model_ if isinstance(fitted, Checked) else fitted
-    return bounded(held_out_answer(own, "predict", X), y.min(), y.max())
+def answers(fitted: Any, X: np.ndarray) -> np.ndarray:
+    """Its predictions, checked for look-ahead."""
+    return held_out_answer(fitted.model_ if isinstance(fitted, Checked) else fitted, "predict", X)
 
 
-def mean_metrics(
-    truth: np.ndarray, by_seed: Sequence[pd.DataFrame], groups: np.ndarray
-) -> dict[str, dict[str, Estimate]]:
-    """`measure`, as means over seeds, with intervals over both groups and seeds."""
-    each = [measure(truth, predictions, groups) for predictions in by_seed]
-    return {
-        name: {
-            metric: over_seeds.combine(
-                [found[name][metric] for found in each],
-                *((-np.inf, 1) if metric.startswith("skill") else (0, np.inf)),
-            )
-            for metric in metrics
-        }
-        for name, metrics in each[0].items()
-    }
+def _refit(learner: BaseEstimator, training: Problem, X: np.ndarray) -> np.ndarray:
+    fitted = clone(learner).fit(training.X, training.y)
+    return bounded(answers(fitted, X), training.y.min(), training.y.max())
 
 
-def measure(
-    truth: np.ndarray, predictions: pd.DataFrame, groups: np.ndarray
-) -> dict[str, dict[str, Estimate]]:
-    """Errors per row in °C and skill (1 - MSE / a baseline's MSE), with intervals over groups."""
-    errors = predictions.sub(truth, axis=0)
-    squared, absolute = (errors**2).groupby(groups).sum(), errors.abs().groupby(groups).sum()
-    sizes = errors.groupby(groups).size()
+def fit_as_given(method: Any, rows: pd.DataFrame, target: str, seed: int = 0) -> Any:
+    """A fitted copy. If its `fit` has a parameter `groups`, that is the third argument."""
+    model = seeded(method, derive_seed(seed, "fit", target))
+    groups = [_shared_effects(rows)] if "groups" in signature(model.fit).parameters else []
+    call(model, "fit", inputs(rows), rows[target].to_numpy(), *groups)
+    return model
 
-    ratio = partial(intervals.ratio, cross_validated=True)
 
-    def root(estimate: Estimate) -> Estimate:
-        return Estimate(*np.sqrt(estimate[:3]))._replace(n=estimate.n)
+def _shared_effects(rows: pd.DataFrame) -> np.ndarray:
+    """Each row's number of its pen, day, pen-day and pen-hour. Lamps stand in for absent pens."""
+    pen, day = ["pen" if "pen" in rows else "lamp"], ["day"] if "day" in rows else []
+    ways = [pen, *([day, pen + day] if day else []), [*pen, *INPUTS]]
+    return np.column_stack([rows.groupby(way, sort=False).ngroup() for way in ways])
 
-    def skill(name: str, baseline: str) -> Estimate:
-        value, low, high, n = ratio(squared[name], squared[baseline], chance=1)
-        return Estimate(0.0, n=n) if name == baseline else Estimate(1 - value, 1 - high, 1 - low, n)
 
-    return {
-        name: {
-            "rmse": root(ratio(squared[name], sizes)),
-            "mae": ratio(absolute[name], sizes),
-            "skill": skill(name, "mean"),
-            "skill_over_least_squares": skill(name, "least_squares"),
-        }
-        for name in predictions
-    }
+def cross_validate(
+    method: Any, rows: pd.DataFrame, target: str, folds: Sequence[np.ndarray], seed: int
+) -> Columns:
+    """With no search. `sd` is empty for a regressor without `predict_sd`."""
+    mean, sd = np.full((2, len(rows)), np.nan)
+    for held in folds:
+        training, X = rows[~held], inputs(rows[held])
+        model = fit_as_given(method, training, target, seed)
+        mean[held] = bounded(answers(model, X), training[target].min(), training[target].max())
+        if accepts(model, "predict_sd(X)"):
+            sd[held] = held_out_answer(model, "predict_sd", X)
+    return {"prediction": mean, "sd": sd}
+
+
+def prediction_rows(
+    rows: pd.DataFrame, key: tuple[str, str, str], units: Any, said: Columns, seed_number: int = 1
+) -> pd.DataFrame:
+    """`time` is the hour, and `row` the row's number in its file."""
+    columns = dict(zip(("protocol", "task", "method", "unit"), (*key, units), strict=True))
+    columns |= {"time": rows["hour"].astype(float), "truth": rows[key[1]]}
+    return pd.DataFrame(columns | said | {"row": rows.index, SEED_NUMBER: seed_number})
+
+
+def check(data: Data, settings: PigletSettings) -> list[str]:
+    return testable_rows(data)[1]
+
+
+def testable_rows(data: Data) -> tuple[pd.DataFrame, list[str]]:
+    rows, notes = complete_rows(data)
+    if not (ways := groupings(rows)):
+        raise UserError(
+            f"{data.file('piglets')}: the fair test holds out whole pens or days, and needs "
+            f"{MIN_GROUPS} of either. Add the column pen or day."
+        )
+    held = " and ".join(noun for noun, _ in ways.values())
+    return rows, [*notes, f"The fair test can hold out {held}."]

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from replications.common.report.published import printed_table, printed_value
-from replications.piglet_temperature.report.labels import COLUMN_OF, VARIABLES
+from replications.piglet_temperature.data import VARIABLES
 
 STUDY = "piglet_temperature"
 ARGUMENT_OF = {"lambda": "penalty"}
 PER_LAYER = ("neurons", "dropout")
+_COLUMN_OF = {variable.symbol: column for column, variable in VARIABLES.items()}
 
 
 def count(id: str) -> int:
@@ -24,7 +25,7 @@ def search_space() -> pd.DataFrame:
 
 def summary() -> pd.DataFrame:
     """The diagonal and last column of Table 2. Its "SEM" is a standard deviation."""
-    table = printed_table(STUDY, "table2_summary").set_index("variable").rename(COLUMN_OF)
+    table = printed_table(STUDY, "table2_summary").set_index("variable").rename(_COLUMN_OF)
     return table.rename(columns={"printed_sem": "sd", "n_outliers": "outliers"}).drop(
         columns="unit"
     )
@@ -32,7 +33,7 @@ def summary() -> pd.DataFrame:
 
 def correlations() -> pd.DataFrame:
     table = printed_table(STUDY, "table2_correlations").pivot(index="row", columns="column")
-    table = table["correlation"].rename(index=COLUMN_OF, columns=COLUMN_OF).fillna(1.0)
+    table = table["correlation"].rename(index=_COLUMN_OF, columns=_COLUMN_OF).fillna(1.0)
     return table.loc[list(VARIABLES), list(VARIABLES)]
 
 

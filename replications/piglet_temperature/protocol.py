@@ -18,14 +18,35 @@ from replications.learners.validation import Problem
 from replications.piglet_temperature import printed
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.data import INPUTS, TARGETS
-from replications.piglet_temperature.robustness import Probe, Response, respond
 from replications.piglet_temperature.search import Winner, algorithm_of, cost_of, search
 from replications.piglet_temperature.settings import PigletSettings
 
 TEST_ROWS_PER_STRATUM = 2
 HEADLINE = "mape_stratum_means"
+RANGES = {"air_temp": (-20, 100), "globe_temp": (-20, 100), "hour": (0, 24), "heat": (0, 1000)}
+_SWEEP_POINTS = 241
 Key = tuple[str, str]
 """A target and a method."""
+
+
+class Probe(NamedTuple):
+    """How to make the five artificial data sets of section 2.2.3; they are drawn where used."""
+
+    means: tuple[float, ...]
+    random_inputs: int
+    seed: int
+
+
+class Response(NamedTuple):
+    sweeps: dict[str, pd.Series]
+    """Predictions along one input, with the others at their means."""
+    random_mean: float
+    random_sd: float
+
+    def slope(self, name: str) -> float:
+        """From one end of that input's sweep to the other."""
+        sweep = self.sweeps[name]
+        return float((sweep.iloc[-1] - sweep.iloc[0]) / (sweep.index[-1] - sweep.index[0]))
 
 
 class Fit(NamedTuple):
@@ -137,7 +158,7 @@ def evaluate(
         probed = probe if wanted else None
         y, at = rows[key[0]].to_numpy(), means[key[0]]
         call = partial(fit, learner, X, y, strata, at, test, probed, with_curve=kind == "search")
-        tasks[kind, *key, n] = Task(call, cost_of(learner))
+        tasks[kind, *key, n] = Task(call, cost_of(learner), key[1])
 
     for key, winner in winners.items():
         ask("search", key, 0, winner.learner, is_test)
@@ -211,6 +232,20 @@ def fit(
         "mape_test_rows": by_row[is_test].mean(),
     }
     return Fit(at_rows, at_strata, errors, curve, respond(model, probe) if probe else None)
+
+
+def respond(model: BaseEstimator, probe: Probe) -> Response:
+    grids = {name: np.linspace(*span, _SWEEP_POINTS) for name, span in RANGES.items()}
+    at_means = dict(zip(INPUTS, probe.means, strict=True))
+    swept = [pd.DataFrame(at_means | {name: grid}).to_numpy() for name, grid in grids.items()]
+    low, high = np.array([RANGES[name] for name in INPUTS]).T
+    random = derive_rng(probe.seed, "inputs").uniform(low, high, (probe.random_inputs, len(INPUTS)))
+    predictions = model.predict(np.vstack([*swept, random]))
+    *along, at_random = np.split(predictions, _SWEEP_POINTS * np.arange(1, len(grids) + 1))
+    sweeps = {
+        name: pd.Series(y, grid) for (name, grid), y in zip(grids.items(), along, strict=True)
+    }
+    return Response(sweeps, float(at_random.mean()), float(at_random.std(ddof=1)))
 
 
 def errors_of(fits: list[Fit]) -> pd.DataFrame:

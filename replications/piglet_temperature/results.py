@@ -1,19 +1,74 @@
-"""Both protocols' results as the standard tables of scores and predictions."""
+"""Every fit and score of a run, as plain data."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from replications.benchmark.scores import Score, score_table
+from replications.benchmark.run import Run
+from replications.benchmark.scores import PREDICTION_COLUMNS, Score, estimates_in, score_table
 from replications.common.intervals import Estimate
+from replications.common.methods import CHALLENGER, SELECTED, refuse_taken, set_apart
 from replications.common.over_seeds import SEED_NUMBER
-from replications.piglet_temperature.leak_free import HeldOut, side_by_side
-from replications.piglet_temperature.protocol import Evaluation, Fit, Key, errors_of
+from replications.learners.h2o.server import require_java
+from replications.piglet_temperature.baselines import BASELINES
+from replications.piglet_temperature.data import complete_rows
+from replications.piglet_temperature.leak_free import KIND, HeldOutGroups, prediction_rows
+from replications.piglet_temperature.protocol import (
+    Evaluation,
+    Fit,
+    Key,
+    all_readings,
+    errors_of,
+    evaluate,
+)
+from replications.piglet_temperature.search import check_methods
+from replications.piglet_temperature.settings import PigletSettings
 
 
-def scores(rows: pd.DataFrame, evaluation: Evaluation, fair: dict[str, HeldOut]) -> pd.DataFrame:
-    return score_table([*_published_scores(evaluation), *fair_scores(rows, fair)])
+class HeldOut(NamedTuple):
+    """The fair test under one way of holding rows out."""
+
+    noun: str
+    seeds: int
+    predictions: dict[str, pd.DataFrame]
+    """By target."""
+    metrics: dict[str, dict[str, dict[str, Estimate]]]
+    """By target, method and metric: the mean over seeds. The challenger is not among them."""
+    choices: dict[str, list[str]]
+    """By target, the method that each fold's training part chose, under each seed."""
+
+
+class Results(NamedTuple):
+    rows: pd.DataFrame
+    readings: pd.DataFrame
+    notes: list[str]
+    evaluation: Evaluation
+    fair: dict[str, HeldOut]
+    """By protocol."""
+    doubts: list[str]
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
+
+
+def compute(run: Run[PigletSettings]) -> Results:
+    if run.engine == "original":
+        require_java()
+    check_methods(run.methods)
+    methods = set_apart(run.methods)[0]
+    refuse_taken(methods, [SELECTED, *BASELINES, *(f"{name}_table3" for name in methods)])
+    rows, notes = complete_rows(run.data)
+    readings = all_readings(run.data.tables["piglets"], rows)
+    evaluation = evaluate(rows, readings, methods, run.settings, run.seed, run.runner)
+    test = HeldOutGroups(rows, run.settings, run.settings.fair_test.seeds)
+    published = _published_predictions(test, evaluation)
+    predictions = pd.concat([*published, *test.held_out(run.methods, run)], ignore_index=True)
+    scores = score_table(_published_scores(evaluation))
+    if test.ways:
+        scores = pd.concat([scores, _fair_scores(predictions)], ignore_index=True)
+    fair = {way: _held_out(test, way, predictions, scores, run.seed) for way in test.ways}
+    stored = predictions[[*PREDICTION_COLUMNS, "row", SEED_NUMBER]]
+    return Results(rows, readings, notes, evaluation, fair, test.doubts(run), scores, stored)
 
 
 def _published_fits(evaluation: Evaluation) -> dict[Key, list[Fit]]:
@@ -30,45 +85,31 @@ def _published_scores(evaluation: Evaluation) -> Iterator[Score]:
             yield Score("paper", target, method, metric, Estimate(value))
 
 
-def fair_scores(rows: pd.DataFrame, fair: dict[str, HeldOut]) -> Iterator[Score]:
-    for protocol, held_out in fair.items():
-        for target, methods in held_out.metrics.items():
-            errors = (t.sub(rows[target].to_numpy(), axis=0) for t in held_out.by_seed[target])
-            each = [np.sqrt((e**2).groupby(held_out.groups).mean()) for e in errors]
-            by_group = pd.concat(each).groupby(level=0).mean()
-            for method, metrics in methods.items():
-                for metric, estimate in metrics.items():
-                    yield Score(protocol, target, method, metric, estimate)
-                for group, rmse in by_group[method].items():
-                    yield Score(protocol, target, method, "rmse", Estimate(rmse), group)
+def _published_predictions(test: HeldOutGroups, evaluation: Evaluation) -> Iterator[pd.DataFrame]:
+    """Of the test rows. Refits give their first seed."""
+    pens = test.ways["leak_free"][1] if "leak_free" in test.ways else "all"
+    for key, (fit, *_) in _published_fits(evaluation).items():
+        rows = prediction_rows(test.rows, ("paper", *key), pens, {"prediction": fit.rows})
+        yield rows[evaluation.is_test]
 
 
-def predictions(
-    rows: pd.DataFrame, evaluation: Evaluation, fair: dict[str, HeldOut]
-) -> pd.DataFrame:
-    """`time` is the hour, and `row` the row's number in its file. Refits give their first seed."""
-    pens = fair["leak_free"].groups if "leak_free" in fair else "all"
-    parts = [
-        _rows(rows, "paper", key, pens, fits[0].rows)[evaluation.is_test]
-        for key, fits in _published_fits(evaluation).items()
-    ]
-    return pd.concat(parts + fair_predictions(rows, fair), ignore_index=True)
+def _fair_scores(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Coverage comes last, and a single group's row has no count."""
+    scores = KIND.scores(predictions[predictions["protocol"] != "paper"])
+    scores["n"] = scores["n"].where(scores["unit"] == "all")
+    return scores.sort_values("metric", key=lambda metric: metric == "coverage", kind="stable")
 
 
-def fair_predictions(rows: pd.DataFrame, fair: dict[str, HeldOut]) -> list[pd.DataFrame]:
-    return [
-        _rows(rows, protocol, (target, method), held_out.groups, values, number)
-        for protocol, held_out in fair.items()
-        for target, by_seed in held_out.by_seed.items()
-        for method, own in side_by_side(by_seed).T.groupby(level=0, sort=False)
-        for number, values in enumerate(own.to_numpy(), 1)
-    ]
-
-
-def _rows(
-    rows: pd.DataFrame, protocol: str, key: Key, units: object, values: np.ndarray, number: int = 1
-) -> pd.DataFrame:
-    columns = {"protocol": protocol, "task": key[0], "method": key[1], "unit": units}
-    observed = {"time": rows["hour"].astype(float), "truth": rows[key[0]]}
-    said = {"prediction": values, "row": rows.index, SEED_NUMBER: number}
-    return pd.DataFrame(columns | observed | said)
+def _held_out(
+    test: HeldOutGroups, protocol: str, predictions: pd.DataFrame, scores: pd.DataFrame, seed: int
+) -> HeldOut:
+    own = predictions[predictions["protocol"] == protocol]
+    by_target = {target: own[own["task"] == target] for target in test.targets}
+    firsts = [fold.held.argmax() for fold in test.folds(seed) if fold.protocol == protocol]
+    choices = {}
+    for target, rows in by_target.items():
+        if len(chosen := rows[rows["method"] == SELECTED]):
+            by_seed = chosen["chosen"].to_numpy().reshape(-1, len(test.rows))[:, firsts]
+            choices[target] = by_seed.ravel().tolist() * (test.seeds // len(by_seed))
+    metrics = estimates_in(scores[scores["method"] != CHALLENGER], protocol)
+    return HeldOut(test.ways[protocol][0], test.seeds, by_target, metrics, choices)

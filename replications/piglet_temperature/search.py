@@ -125,7 +125,9 @@ def search(
         for name, method in methods.items()
     }
     tasks = {
-        (target, name, number): Task(partial(validate, learner, problems[target]), cost_of(learner))
+        (target, name, number): Task(
+            partial(validate, learner, problems[target]), cost_of(learner), name
+        )
         for (target, name), field in entrants.items()
         for number, learner in enumerate(field)
     }
@@ -168,7 +170,9 @@ def on_equal_terms(
     every comparison. So it is validated again, running its settled epochs to the end.
     """
     tasks = {
-        (*key, number): Task(partial(_plain_error, winner.learner, problems[key[0]][number]))
+        (*key, number): Task(
+            partial(_plain_error, winner.learner, problems[key[0]][number]), method=key[1]
+        )
         for key, found in winners.items()
         for number, winner in enumerate(found)
         if algorithm_of(winner.learner) == "DNN"
@@ -178,6 +182,14 @@ def on_equal_terms(
         key: [w._replace(cv_mse=errors.get((*key, n), w.cv_mse)) for n, w in enumerate(found)]
         for key, found in winners.items()
     }
+
+
+def best_of(winners: Mapping[tuple[str, str], list[Winner]], target: str, problem: int = 0) -> str:
+    """The method whose winner has the least validation error."""
+    errors = {
+        name: found[problem].cv_mse for (own, name), found in winners.items() if own == target
+    }
+    return min(errors, key=errors.__getitem__)
 
 
 def _plain_error(learner: BaseEstimator, problem: Problem) -> float:

@@ -12,7 +12,7 @@ class Candidates(Settings):
     dnn: int = Field(ge=1)
 
 
-class FairTest(Settings):
+class FairTestSettings(Settings):
     candidates: Candidates = Field(description="Candidates per target in each nested search")
     folds: int = Field(ge=3, description="Most folds of held-out pens or days")
     seeds: int = Field(default=2, ge=2, le=100, description="Seeds that repeat the nested search")
@@ -25,4 +25,4 @@ class PigletSettings(Settings):
     random_inputs: int = Field(ge=2, le=10**6, description="Random inputs behind Figure 10")
     refit_seeds: int = Field(ge=5, description="Seeds for which Table 3's settings are refitted")
     splits: int = Field(ge=0, description="Random splits of those refits, behind the verdicts")
-    fair_test: FairTest
+    fair_test: FairTestSettings

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
@@ -6,13 +7,11 @@ from replications.benchmark.run import Run
 from replications.common import intervals
 from replications.common.data import Data
 from replications.common.running.tasks import Runner
-from replications.herd_productivity.challenge import challenge
 from replications.herd_productivity.challenger import JointRegression
 from replications.herd_productivity.data import by_trait
 from replications.herd_productivity.forecasters import FittedNetwork, as_forecasters
-from replications.herd_productivity.leak_free import cross_validate, fair_test, score
+from replications.herd_productivity.leak_free import KIND, REFERENCE, HeldOutHerds, cross_validate
 from replications.herd_productivity.records import Records, history_for
-from replications.herd_productivity.settings import HerdSettings
 from synthetic.herd_productivity import generate
 
 NAN = np.nan
@@ -24,6 +23,11 @@ def records_of(**settings):
 
 def held_out(method, history):
     return cross_validate(method, history, np.arange(len(history)) % 2, [history.shape[1] - 1])
+
+
+def score(rows, reference):
+    both = pd.concat([rows.assign(method="ours"), reference.assign(method=REFERENCE)])
+    return KIND.estimates(both.assign(protocol="", task=""))["", "", "ours"]
 
 
 def test_other_traits_are_put_on_this_traits_quarters():
@@ -43,7 +47,9 @@ def test_no_trait_of_the_forecast_quarter_is_in_view():
     history = history_for(JointRegression(), records_of(herds=30), "daily_gain")
     changed = history.copy()
     changed[:, -1] *= 3
-    before, after = (held_out(JointRegression(), h)[["mean", "sd"]] for h in (history, changed))
+    before, after = (
+        held_out(JointRegression(), h)[["prediction", "sd"]] for h in (history, changed)
+    )
     assert before.equals(after)
 
 
@@ -77,14 +83,9 @@ def test_a_regressor_learns_the_next_report_from_the_latest_four():
 
 
 def test_its_differences_are_widened_for_cross_validation():
-    records, options = records_of(herds=18), {"folds": 2, "last_quarters": 1}
-    simulation = {"repeats": 5, "most_herds": 100}
-    settings = HerdSettings(
-        residual_sd=30, assumed_pigs=1, fair_test=options, simulation=simulation
-    )
-    fair = fair_test(records, {}, **options, seed=0, runner=Runner())
-    run = Run(Data({}), settings, {}, "fast", 0, Runner())
-    log_scores = challenge(JointRegression(), run, records, fair).matchups[-1].scores
+    run = Run(Data({}), None, {"challenger": JointRegression()}, "fast", 0, Runner())
+    rows = HeldOutHerds(records_of(herds=18), 2, 1).predictions(run.methods, run)
+    log_scores = KIND.paired(rows[rows["task"] == "mortality"], "log_score").mean
     by_herd = log_scores.by_unit["challenger"] - log_scores.by_unit["last_quarter"]
     plain = intervals.mean(by_herd)
     found = log_scores.difference("challenger", "last_quarter").estimate

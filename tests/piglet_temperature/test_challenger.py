@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 from replications.benchmark.run import Run
 from replications.common.data import Data
 from replications.common.running.tasks import Runner
-from replications.piglet_temperature import grouped
+from replications.piglet_temperature import leak_free
 from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.challenger import AdditiveMixedModel, _posterior
 from replications.piglet_temperature.data import INPUTS, TARGETS, complete_rows
@@ -47,7 +47,10 @@ def test_its_intervals_cover_new_pens_and_days_and_it_is_no_worse_than_least_squ
     for seed in range(8):
         rows, fresh = rows_of(seed=seed), rows_of(seed=50 + seed, pens=10, days=30)
         for target in TARGETS:
-            model, X = grouped.fit(AdditiveMixedModel(), rows, target), fresh[INPUTS].to_numpy()
+            model, X = (
+                leak_free.fit_as_given(AdditiveMixedModel(), rows, target),
+                fresh[INPUTS].to_numpy(),
+            )
             errors = model.predict(X) - fresh[target]
             line = LinearRegression().fit(rows[INPUTS], rows[target]).predict(fresh[INPUTS])
             inside.append((errors.abs() <= 1.96 * model.predict_sd(X)).mean())
@@ -61,7 +64,7 @@ def test_a_held_out_pen_has_no_say_in_its_own_predictions():
     folds = [(rows["pen"] == pen).to_numpy() for pen in "12"]
     spoiled = rows.assign(skin_temp=rows["skin_temp"] + 5 * folds[0])
     before, after = (
-        grouped.held_out_with_sd(AdditiveMixedModel(), r, "skin_temp", folds, 0)
+        pd.DataFrame(leak_free.cross_validate(AdditiveMixedModel(), r, "skin_temp", folds, 0))
         for r in (rows, spoiled)
     )
     pd.testing.assert_frame_equal(before[folds[0]], after[folds[0]])
@@ -70,7 +73,10 @@ def test_a_held_out_pen_has_no_say_in_its_own_predictions():
 
 def test_an_input_that_never_varied_in_training_is_ignored():
     rows = rows_of().drop(columns=["pen", "day"]).assign(hour=5.0)
-    model, X = grouped.fit(AdditiveMixedModel(), rows, "hair_temp"), rows[INPUTS].to_numpy()
+    model, X = (
+        leak_free.fit_as_given(AdditiveMixedModel(), rows, "hair_temp"),
+        rows[INPUTS].to_numpy(),
+    )
     assert model.predict(X + np.array([9, 0, 0, 0])) == pytest.approx(model.predict(X))
 
 

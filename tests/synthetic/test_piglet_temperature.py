@@ -3,8 +3,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from replications.piglet_temperature import printed
-from replications.piglet_temperature.data import INPUTS, TARGETS
-from replications.piglet_temperature.description import describe
+from replications.piglet_temperature.data import INPUTS, TARGETS, describe
 from replications.piglet_temperature.study import STUDY
 
 

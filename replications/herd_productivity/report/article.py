@@ -1,41 +1,154 @@
 """The report's words, and the order of its parts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
-from replications.common.article import FROM_PRINT, Download, Figure, Item, Section
+import numpy as np
+import pandas as pd
+
+from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
+from replications.benchmark.run import Run
+from replications.benchmark.scores import estimates_in
+from replications.common.article import (
+    FROM_PRINT,
+    Article,
+    Download,
+    Figure,
+    Headline,
+    Item,
+    Section,
+)
+from replications.common.intervals import Estimate
+from replications.common.methods import CHALLENGER
 from replications.herd_productivity import hugin, network
-from replications.herd_productivity.leak_free import REFERENCE, FairTest
-from replications.herd_productivity.printed_network import printed_network
+from replications.herd_productivity.challenger import JointRegression
+from replications.herd_productivity.leak_free import KIND, REFERENCE, why_no_fair_test
+from replications.herd_productivity.printed_network import (
+    RESIDUAL_SDS,
+    expected_rmse,
+    gain_over_mean,
+    printed_network,
+    range_of_gains,
+)
 from replications.herd_productivity.protocol import Selection
 from replications.herd_productivity.records import MIN_HERDS, MIN_QUARTERS, TRAITS, Records
 from replications.herd_productivity.report import figures, tables
+from replications.herd_productivity.report.claims import claims, errata, remarks
+from replications.herd_productivity.report.labels import method_label, text, texts
+from replications.herd_productivity.results import Results
 from replications.herd_productivity.settings import HerdSettings
-from replications.herd_productivity.simulation.recovery import Simulation
 
-READINGS = (
-    "The residual variance is not printed. The printed network takes study.residual_sd, an "
-    "assumption, and the tables show other values beside it. Fitted networks estimate it.",
-    "The trend's constant is 0, as printed. Fitted networks take it from the fit.",
-    "The future node has the same formula as the others at step 5, so its weight on the trend is "
-    "0.25. It is the underlying level; the node of the next report is our addition.",
-    "Time is in years, with 0 at each herd's latest report of the trait. The level is thus the "
-    "current one, not a long-run average.",
-    "The candidates are not listed. We compare a random level with a random level and trend, each "
-    "with and without AR(1). All have a fixed trend. Both BICs count every parameter, even one at "
-    "a boundary, and the networks follow nlme's.",
-    "The network's four different nodes are four kinds of node: the reports are one kind.",
-    "The source prints no model for feed conversion or mortality. They get the same candidates.",
-    "AR(1) errors are lagged by quarter, as in the SAS listing, so that a gap is a longer lag.",
-    "The source's herds have six quarters or more. Shorter records are kept here, since the "
-    "likelihood can use them and dropping them would select the herds that last.",
-    "Mortality is modelled as the empirical logit, log((deaths + 0.5) / (survivors + 0.5)), so "
-    "reports with no deaths stay in. Its forecast, transformed back, is a median.",
-)
 _NOT_OPENED = "Written after example files, and not opened in Hugin itself."
 
 
-def exhibits(residual_sd: float) -> list[Item]:
+_MODELS = {
+    "intercept": "a random level alone",
+    "intercept_ar1": "a random level with AR(1) errors",
+    "slope": "a random level and trend without AR(1)",
+    "slope_ar1": "a random level and trend with AR(1) errors",
+}
+
+ByTrait = Mapping[str, Mapping[str, Mapping[str, Estimate]]]
+"""Scores by trait, method and metric."""
+
+
+def article(run: Run[HerdSettings], results: Results) -> Article:
+    sd, selections, scores = run.settings.residual_sd, results.selections, results.scores
+    fair = estimates_in(scores[scores["method"] != CHALLENGER], "leak_free")
+    challenger = estimates_in(scores[scores["method"] == CHALLENGER], "leak_free")
+    standings = _standings(results.predictions, challenger)
+    replication = Article(
+        headline=Headline(
+            text("paper_claims"),
+            text("replication", gains=range_of_gains, sds=RESIDUAL_SDS),
+            _fair_headline(fair, run.data.phrase),
+            beaten_by(standings, run, JointRegression, "a regression on all three traits"),
+        ),
+        finding=_finding(results, fair, sd, run.data.phrase),
+        claims=claims(selections.get("daily_gain"), synthetic=run.data.origin == "synthetic"),
+        exhibits=_exhibits(sd),
+        fair_test=_fair_test_items(run, results, fair),
+        further=[
+            *_further(results.records, selections, estimates_in(scores, "paper")),
+            Section("Remarks on the source", remarks(selections, sd)),
+        ],
+        errata=errata(sd),
+        readings=texts("readings"),
+        data_notes=results.notes,
+        scores=scores,
+        predictions=results.predictions,
+    )
+    coverage = {trait: own[CHALLENGER]["coverage"] for trait, own in challenger.items()}
+    return with_challenger(replication, run, standings, [tables.challenger_coverage(coverage)])
+
+
+def _standings(predictions: pd.DataFrame, traits: Iterable[str]) -> Standings:
+    errors, densities = [], []
+    for trait in traits:
+        rows, (label, _, unit, digits) = predictions[predictions["task"] == trait], TRAITS[trait]
+        rmse, log_score = KIND.paired(rows), KIND.paired(rows, "log_score")
+        errors.append(Matchup(f"RMSE for {label.lower()} ({unit})", rmse, False, digits + 1))
+        densities.append(Matchup(f"log score for {label.lower()}", log_score, True, 3, False))
+    return Standings(errors + densities, "network", method_label, KIND.units)
+
+
+def _fair_headline(fair: ByTrait, whose: str) -> str:
+    for trait, methods in fair.items():
+        if "relative_rmse" in (metrics := methods.get("network", {})):
+            return (
+                f"On {whose}, with herds held out, the refitted network's RMSE for "
+                f"{TRAITS[trait].label.lower()} is {metrics['relative_rmse'].text()} times a "
+                "four-quarter mean's."
+            )
+    return "The fitted network has no result in this run's fair test."
+
+
+def _finding(results: Results, fair: ByTrait, sd: float, whose: str) -> list[str]:
+    net = printed_network(sd)
+    level, report = (expected_rmse(net, node)["network"] for node in ("DGFuture", "DGNext"))
+    assumed = {"sd": sd, "level": level, "report": report, "gain": gain_over_mean(sd)}
+    choices = "; ".join(_choice(*selection) for selection in results.selections.items())
+    untested = f"There is no fair test: {why_no_fair_test(results.records)}"
+    return [
+        *texts("finding", sds=RESIDUAL_SDS, gains=range_of_gains, **assumed),
+        f"The source selects {_MODELS['slope']} for daily gain. On {whose}, BIC selects {choices}.",
+        _fair_finding(fair) if fair else untested,
+    ]
+
+
+def _choice(trait: str, selection: Selection) -> str:
+    best, notes = selection.best, []
+    if selection.best_sas.model != best.model:
+        notes.append(f"in SAS's convention, {_MODELS[selection.best_sas.model]}")
+    if best.convergence.boundary:
+        notes.append(f"a boundary fit: {', '.join(best.convergence.boundary)}")
+    if not all(fit.convergence.converged for fit in selection.fits.values()):
+        notes.append("not every candidate converged")
+    aside = f" ({'; '.join(notes)})" if notes else ""
+    return f"{_MODELS[best.model]} for {TRAITS[trait].label.lower()}{aside}"
+
+
+def _fair_finding(fair: ByTrait) -> str:
+    trait = next(iter(fair))
+    method, metrics = next(iter(fair[trait].items()))
+    label, _, unit, digits = TRAITS[trait]
+    told = (
+        f"In the fair test, herds are held out and only their past is in view; brackets are 95 % "
+        f"intervals. {method_label(method)}, {label.lower()}: the RMSE for the next report is "
+        f"{metrics['rmse'].text(digits)} {unit}"
+    )
+    if "relative_rmse" in metrics:
+        told += f", or {metrics['relative_rmse'].text(3)} times that of the four-quarter mean"
+    told += f". Its 95 % interval holds {metrics['coverage'].text(0, 100)} % of the reports."
+    if "coverage_by_level_interval" in metrics:
+        told += (
+            " The source's future node is the underlying level, so its interval is not meant for "
+            f"reports, and holds {metrics['coverage_by_level_interval'].text(0, 100)} % of them."
+        )
+    return told
+
+
+def _exhibits(residual_sd: float) -> list[Item]:
     net = printed_network(residual_sd, future_reports=False)
     assumption = f"The residual sd of {residual_sd:g} g/day is an assumption: it is not printed."
     sds = [residual_sd * thirds / 3 for thirds in (2, 3, 4)]
@@ -73,58 +186,40 @@ def exhibits(residual_sd: float) -> list[Item]:
     ]
 
 
-def fair_test_items(
-    fair: FairTest,
-    simulations: Mapping[str, Simulation],
-    records: Mapping[str, Records],
-    settings: HerdSettings,
-    whose: str,
-) -> list[Item]:
-    items: list[Item] = [
-        "The source is an illustration, and reports no validation. Here each herd's last "
-        f"{settings.fair_test.last_quarters} quarters are forecast one at a time from its earlier "
-        "ones, wherever the quarter before was reported. The model is selected and fitted on other "
-        "herds, whose records are cut equally far from their ends. A baseline's interval comes "
-        "from its errors in those herds. The network's intervals do not allow for error in its "
-        "parameters. The last column counts reports inside the 95 % interval of the underlying "
-        "level. The source does not offer that interval for a report; the column shows what "
-        "happens if a reader uses it so."
-    ]
-    if any(len(set(r.latest.tolist())) > 1 for r in records.values()):
-        items.append(
-            "These herds' records end in different quarters, so the parameters may come from other "
-            "herds' reports that are later in the calendar than the one forecast."
-        )
+def _fair_test_items(run: Run[HerdSettings], results: Results, fair: ByTrait) -> list[Item]:
+    items: list[Item] = [text("fair_test", quarters=run.settings.fair_test.last_quarters)]
+    if any(np.ptp(records.latest) for records in results.records.values()):
+        items.append(text("uneven_ends"))
     items += [
         f"{TRAITS[trait].label} is not tested. That needs two quarters in a row to score, and "
         f"{MIN_HERDS} herds with {MIN_QUARTERS} quarters before the one that is forecast."
-        for trait in records
-        if trait not in fair.traits
+        for trait in results.records
+        if trait not in fair
     ]
-    items += [tables.fair_test_table(trait, fair) for trait in fair.traits]
+    rows = results.predictions
+    for trait, scores in fair.items():
+        own = (rows["task"] == trait) & (rows["method"] == next(iter(scores)))
+        items.append(tables.fair_test_table(trait, scores, rows[own]))
     items += _relative_errors("relative_errors", "Errors on the same held-out reports", fair)
-    if simulations:
-        source = f"Simulated from the models fitted to {whose}"
+    if results.simulations:
+        source = f"Simulated from the models fitted to {run.data.phrase}"
         items += [
-            "The underlying level is never observed, so its interval can be checked only in "
-            "simulation. Herds with these records' gaps are drawn from each selected model, the "
-            "selection and fit are repeated, and fresh herds are forecast. This assumes that the "
-            "model is true, so it is the network's best case.",
-            tables.simulated_forecasts(simulations, source),
-            tables.model_recovery(simulations, source),
+            text("simulation"),
+            tables.simulated_forecasts(results.simulations, source),
+            tables.model_recovery(results.simulations, source),
         ]
     return items
 
 
-def _relative_errors(name: str, subject: str, test: FairTest) -> list[Item]:
+def _relative_errors(name: str, subject: str, scores: ByTrait) -> list[Item]:
     ratios = {
         trait: {
             method: metrics["relative_rmse"]
-            for method, metrics in test.of(trait).items()
-            if method not in (REFERENCE, "population_mean")
+            for method, metrics in methods.items()
+            if "relative_rmse" in metrics and method not in (REFERENCE, "population_mean")
         }
-        for trait in test.traits
-        if REFERENCE in test.of(trait)
+        for trait, methods in scores.items()
+        if REFERENCE in methods
     }
     caption = (
         f"{subject}, with 95 % intervals over herds. Below 1 beats the four-quarter mean. The "
@@ -134,8 +229,8 @@ def _relative_errors(name: str, subject: str, test: FairTest) -> list[Item]:
     return [figure] if any(ratios.values()) else []
 
 
-def further(
-    records: Mapping[str, Records], selections: Mapping[str, Selection], fitted: FairTest
+def _further(
+    records: Mapping[str, Records], selections: Mapping[str, Selection], fitted: ByTrait
 ) -> list[Section]:
     parameters = {trait: selection.best.parameters for trait, selection in selections.items()}
     herds = {trait: figures.typical_herds(r) for trait, r in records.items()}
@@ -144,13 +239,7 @@ def further(
         "trait with enough reports is fitted to this run's data.",
         tables.model_selection(selections),
         *(tables.estimates(trait, selection) for trait, selection in selections.items()),
-        *_relative_errors(
-            "in_sample_errors",
-            "Each forecaster is fitted once to all reports, as the source's model is, and then "
-            "forecasts the fair test's reports, which it has seen. A flexible method looks better "
-            "here than it is. These are its errors",
-            fitted,
-        ),
+        *_relative_errors("in_sample_errors", text("in_sample"), fitted),
     ]
     forecasts: list[Item] = [
         Figure(

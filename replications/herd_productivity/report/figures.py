@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from replications.benchmark.numbers.measures import Z95
 from replications.common.intervals import Estimate
 from replications.common.report import plotting
 from replications.common.report.plotting import COLOURS, GREY, PALE, WARM, arrow, node
 from replications.herd_productivity import network
-from replications.herd_productivity.forecasters import Z95
 from replications.herd_productivity.mixed_model import Parameters
 from replications.herd_productivity.printed_network import (
     EXAMPLE,

@@ -1,4 +1,11 @@
-"""How methods are named on the page."""
+"""How methods are named on the page, and the way to the texts in prose.jinja."""
+
+from functools import partial
+
+from replications.common.report import prose
+
+text = partial(prose.paragraph, "replications.herd_productivity.report")
+texts = partial(prose.paragraphs, "replications.herd_productivity.report")
 
 _LABELS = {
     "network": "Fitted network",

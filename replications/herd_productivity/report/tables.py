@@ -6,18 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.numbers.measures import Z95
 from replications.common.article import FROM_PRINT, Table
 from replications.common.intervals import Estimate
 from replications.herd_productivity import printed_network as printed
 from replications.herd_productivity import quarters
-from replications.herd_productivity.forecasters import Z95, forecast
+from replications.herd_productivity.forecasters import forecast
 from replications.herd_productivity.hugin import mean_formula
-from replications.herd_productivity.leak_free import FairTest
 from replications.herd_productivity.mixed_model import Fit
 from replications.herd_productivity.network import Network
 from replications.herd_productivity.protocol import Selection
 from replications.herd_productivity.records import TRAITS, Records
-from replications.herd_productivity.report.labels import method_label
+from replications.herd_productivity.report.labels import method_label, text
 from replications.herd_productivity.simulation.recovery import Simulation
 
 ASSUMED_SD = f"{FROM_PRINT}, with an assumed residual sd"
@@ -108,13 +108,8 @@ def gains(residual_sd: float) -> Table:
         for label, node in [("Underlying level", "DGFuture"), ("Next report", "DGNext")]
         for prior, centred in [("", False), (", no mean trend", True)]
     }
-    caption = (
-        "How far the printed network's RMSE lies below a four-quarter mean's, if the network is "
-        "true, for several residual sds. As printed, the average herd improves, which a plain mean "
-        "cannot follow; the columns with no mean trend leave that out."
-    )
     frame = pd.DataFrame({"Residual sd (g/day)": sds} | columns)
-    return Table("gain_by_residual_sd", caption, frame, 1, ASSUMED_SD)
+    return Table("gain_by_residual_sd", text("gains"), frame, 1, ASSUMED_SD)
 
 
 def model_selection(selections: Mapping[str, Selection]) -> Table:
@@ -160,7 +155,10 @@ def estimates(trait: str, selection: Selection) -> Table:
     return Table(f"estimates_{trait}", caption, pd.DataFrame(columns), digits + 1)
 
 
-def fair_test_table(trait: str, fair: FairTest) -> Table:
+def fair_test_table(
+    trait: str, scores: Mapping[str, Mapping[str, Estimate]], held_out: pd.DataFrame
+) -> Table:
+    """`held_out` is one method's predictions."""
     rows = [
         {
             "Method": method_label(method),
@@ -170,12 +168,11 @@ def fair_test_table(trait: str, fair: FairTest) -> Table:
             "In the report's interval (%)": _percent(metrics["coverage"]),
             "In the level's interval (%)": _percent(metrics.get("coverage_by_level_interval")),
         }
-        for method, metrics in fair.of(trait).items()
+        for method, metrics in scores.items()
     ]
     label, _, unit, digits = TRAITS[trait]
-    held_out = fair.held_out[trait, next(iter(fair.of(trait)))]
     caption = (
-        f"{label} ({unit}): {len(held_out):,} held-out reports of {held_out['herd'].nunique():,} "
+        f"{label} ({unit}): {len(held_out):,} held-out reports of {held_out['unit'].nunique():,} "
         "herds. Brackets are 95 % intervals over herds. A higher log score is better."
     )
     frame = pd.DataFrame(rows)
@@ -244,6 +241,12 @@ def forecasts(records: Mapping[str, Records], selections: Mapping[str, Selection
         "g/day, feed conversion in feed units/kg, and mortality as a fraction (a median)."
     )
     return Table("forecasts", caption, frame[["Herd", *frame.columns.drop("Herd")]])
+
+
+def challenger_coverage(coverage: Mapping[str, Estimate]) -> Table:
+    rows = [(TRAITS[trait].label, share) for trait, share in coverage.items()]
+    caption = "How many held-out reports lie inside the challenger's own 95 % intervals."
+    return Table("challenger_coverage", caption, pd.DataFrame(rows, columns=["Trait", "Share"]))
 
 
 def _percent(share: Estimate | None) -> Estimate:

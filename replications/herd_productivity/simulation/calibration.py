@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from replications.benchmark.simulation import Calibration, Measure, Trial
 from replications.common.data import Data
 from replications.common.folds import group_folds
 from replications.common.seeds import derive_rng, derive_seed
-from replications.herd_productivity.forecasters import FittedNetwork, PopulationMean
-from replications.herd_productivity.leak_free import cross_validate, score
-from replications.herd_productivity.simulation.twin import records_of
+from replications.herd_productivity.forecasters import FittedNetwork, Forecaster, PopulationMean
+from replications.herd_productivity.leak_free import KIND, cross_validate
+from replications.herd_productivity.simulation.fidelity import records_of
 from synthetic.herd_productivity import DEFAULT, generate
 
 _FRESH_HERDS, _FOLDS = 30_000, 5
@@ -25,11 +26,12 @@ def _history(seed: int, effect: float, herds: int) -> np.ndarray:
 def trial(seed: int, effect: float, herds: int) -> dict[str, Trial]:
     history = _history(seed, effect, herds)
     fold = group_folds(np.arange(herds), _FOLDS, derive_rng(seed, "folds"))
-    held_out, reference = (
-        cross_validate(method, history, fold, [history.shape[1] - 1])
-        for method in (FittedNetwork(), PopulationMean())
-    )
-    fair = score(held_out, reference)
+    methods: dict[str, Forecaster] = {"network": FittedNetwork(), "mean": PopulationMean()}
+    held_out = pd.concat(
+        cross_validate(method, history, fold, [history.shape[1] - 1]).assign(method=name)
+        for name, method in methods.items()
+    ).assign(protocol="leak_free", task="daily_gain")
+    fair = replace(KIND, baseline="mean").estimates(held_out)["leak_free", "daily_gain", "network"]
 
     fresh = _history(derive_seed(seed, "fresh"), effect, _FRESH_HERDS)
     past, fresh = (h[~np.isnan(h[:, -2])] for h in (history, fresh))

@@ -11,12 +11,12 @@ from typing import NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.numbers.measures import Z95
 from replications.common import intervals
 from replications.common.intervals import Estimate
 from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
-from replications.herd_productivity.forecasters import Z95, FittedNetwork, baselines
-from replications.herd_productivity.leak_free import root
+from replications.herd_productivity.forecasters import FittedNetwork, baselines
 from replications.herd_productivity.mixed_model import Criterion, Fit, Parameters, select
 from replications.herd_productivity.network import numbers
 from replications.herd_productivity.records import Records
@@ -86,7 +86,8 @@ def _summarise(repeats: pd.DataFrame) -> dict[str, dict[str, Estimate]]:
     summary = {}
     for method, rows in repeats.groupby(level=0, sort=False):
         ones = np.ones(len(rows))
-        metrics = {"level_rmse": root(intervals.ratio(rows["level_mse"], ones))}
+        *squares, repeated = intervals.ratio(rows["level_mse"], ones)
+        metrics = {"level_rmse": Estimate(*np.sqrt(squares))._replace(n=repeated)}
         for name, shares in rows.drop(columns="level_mse").dropna(axis=1).items():
             if name.startswith("true_model"):
                 metrics[name] = intervals.proportion(shares, ones)

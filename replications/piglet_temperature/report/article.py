@@ -1,64 +1,123 @@
 """The report's words, and the order of its parts."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import pandas as pd
 
-from replications.common.article import SCHEMATIC, Figure, Item, Unavailable
+from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
+from replications.benchmark.run import Run
+from replications.common.article import (
+    SCHEMATIC,
+    Article,
+    Figure,
+    Headline,
+    Item,
+    Section,
+    Unavailable,
+)
 from replications.common.data import Data
+from replications.common.methods import SELECTED
 from replications.common.report.claims import Claim
 from replications.common.report.words import listed
 from replications.piglet_temperature import printed
-from replications.piglet_temperature.data import INPUTS, TARGETS
-from replications.piglet_temperature.description import Description
-from replications.piglet_temperature.leak_free import MIN_GROUPS, SELECTED, HeldOut
+from replications.piglet_temperature.challenger import AdditiveMixedModel
+from replications.piglet_temperature.data import INPUTS, TARGETS, VARIABLES, Description, describe
+from replications.piglet_temperature.leak_free import KIND, MIN_GROUPS
 from replications.piglet_temperature.protocol import (
     HEADLINE,
     Evaluation,
     Fit,
     errors_of,
     least_test_errors,
+    mean_and_range,
 )
-from replications.piglet_temperature.report import figures, schematics, tables
-from replications.piglet_temperature.report.headline import refitted_errors
-from replications.piglet_temperature.report.labels import VARIABLES, method_label, short_name
+from replications.piglet_temperature.report import figures, tables
+from replications.piglet_temperature.report.claims import claims, errata, remarks
+from replications.piglet_temperature.report.labels import method_label, short_name, text, texts
+from replications.piglet_temperature.results import HeldOut, Results
 from replications.piglet_temperature.search import ALGORITHMS
 from replications.piglet_temperature.settings import PigletSettings
 
-READINGS = (
-    "The authors published their H2O script for a companion paper on the same data "
-    "(R/ML_training/ML_models.Rmd, in the repository of the data). It is followed where this "
-    "paper is silent, and called the authors' script here.",
-    "Readings from 4 to 8 a.m. are four rounds, which start at 4, 5, 6 and 7.",
-    "The 1,000 or 2,000 candidates are drawn for each target, since Table 3 differs by target.",
-    "Three ranges of Table 1 are garbled in our copy. They are read as lambda from 1e-10 to 1, "
-    "epsilon from 1e-10 to 1e-6, and up to 10,000 epochs; Table 3 lies within them.",
-    "On the study's own data, the main split is the one saved with that script, which may not be "
-    "this paper's. Any other split takes two test rows from each stratum of hour and lamp, and the "
-    "rest from the largest strata.",
-    "Folds are the row's position modulo five: in the authors' order on their data, and otherwise "
-    "by day, hour, heat and piglet. The cross-validation MSE pools the held-out predictions.",
-    "In the search, a network's fold stops once its held-out error stalls, scored about every "
-    "epoch, and the winner is refitted for the folds' mean epochs. A fold's own rows choose its "
-    "weights, so a network's cross-validation error is optimistic.",
-    "Table 3's epochs are those run before early stopping. Its networks run them and keep the last "
-    "weights, as H2O does after cross-validation. Keeping the best epoch is shown beside that.",
-    "Dropout is a share of a hidden layer's neurons.",
-    "The mini-batch size is drawn, but changes nothing: H2O 3.46 updates after every row, and the "
-    "fast engine does the same. The paper used H2O 3.16, which was not run.",
-    "The headline error compares each stratum's mean temperature with the prediction at its mean "
-    "inputs. As in the authors' script, each mean uses every reading of its column, from "
-    "incomplete rows too. Means of the complete rows, and errors averaged within strata, are "
-    "given beside it.",
-    "Hour and heat are numbers, and the random inputs are independent and uniform. Along a sweep, "
-    "the other inputs are held at their means over all rows.",
-    "The verdicts come from Table 3's settings, refitted over splits and seeds. Figures 4, 5 and "
-    "7 to 10 show the winners of this run's one search, as the paper's show those of its own.",
-)
+
+def article(run: Run[PigletSettings], results: Results) -> Article:
+    rows, readings, notes, evaluation, fair, doubts, scores, predictions = results
+    description, standings, whose = describe(rows), _standings(fair), run.data.phrase
+    verdicts = claims(run.data, rows, description, evaluation)
+    replication = Article(
+        headline=Headline(
+            "Machine learning predicts rectal, skin and hair-coat temperature with errors of "
+            f"{listed(str(printed.headline_error(target)) for target in TARGETS)} %.",
+            f"On {whose}, {_refitted_errors(verdicts, evaluation)}. These are errors of group "
+            "means, training rows included.",
+            _fair_headline(fair, whose),
+            beaten_by(standings, run, AdditiveMixedModel, "an additive mixed model"),
+        ),
+        finding=[*_finding(run.data, verdicts, evaluation, fair), *doubts],
+        claims=verdicts,
+        exhibits=_exhibits(rows, readings, description, evaluation, run.settings),
+        fair_test=_fair_test_items(fair),
+        further=[Section("Remarks on the paper", remarks())],
+        errata=errata(),
+        readings=texts("readings"),
+        data_notes=notes,
+        scores=scores,
+        predictions=predictions,
+    )
+    return with_challenger(replication, run, standings, tables.challenger_coverage(fair, scores))
 
 
-def finding(
+def _standings(fair: Mapping[str, HeldOut]) -> Standings:
+    matchups = []
+    for number, held_out in enumerate(fair.values()):
+        for target, rows in held_out.predictions.items():
+            measure = f"{short_name(target).lower()} RMSE (°C) on new {held_out.noun}"
+            matchups.append(Matchup(measure, KIND.paired(rows), False, 3, headline=not number))
+    units = f"held-out {' or '.join(held_out.noun for held_out in fair.values())}"
+    return Standings(matchups, SELECTED, method_label, units)
+
+
+def _headline_fits(evaluation: Evaluation, target: str) -> list[Fit]:
+    """The paper's winning model over the random splits, or else over seeds on the main one."""
+    key = evaluation.table3_methods(target).get(printed.best_algorithm(target))
+    return evaluation.resplits.get(key, evaluation.refits[key]) if key else []
+
+
+def _refitted_errors(claims: Sequence[Claim], evaluation: Evaluation) -> str:
+    fits = [_headline_fits(evaluation, target) for target in TARGETS]
+    if not any(fits):
+        return "this run leaves out the paper's three best models"
+    errors = listed(mean_and_range(some).text() if some else "no result" for some in fits)
+    ids = {printed.claim_id("mape", target) for target in TARGETS}
+    verdicts = Counter(claim.verdict for claim in claims if claim.id in ids)
+    judged = listed(f"{'all' if n == len(ids) else n} {word}" for word, n in verdicts.items())
+    repeats, over = max(map(len, fits)), "split" if evaluation.resplits else "seed"
+    return f"its models give {errors} % over {repeats} {over}{'s' * (repeats > 1)}: {judged}"
+
+
+def _rmses(held_out: HeldOut, method: str) -> str:
+    return listed(f"{held_out.metrics[t][method]['rmse'].value:.2f}" for t in TARGETS) + " °C"
+
+
+def _fair_headline(fair: Mapping[str, HeldOut], whose: str) -> str:
+    held_out = next(iter(fair.values()), None)
+    if held_out is None or SELECTED not in held_out.metrics[TARGETS[0]]:
+        return "The paper's search has no result in this run's fair test."
+
+    errors = partial(_rmses, held_out)
+    skills = [held_out.metrics[t][SELECTED]["skill_over_least_squares"] for t in TARGETS]
+    counts = {"better": sum(s.low > 0 for s in skills), "worse": sum(s.high < 0 for s in skills)}
+    clear = listed(f"{word} for {count}" for word, count in counts.items() if count)
+    verdict = f"clearly {clear} of the three" if clear else "no clear difference"
+    return (
+        f"On {whose}, with {held_out.noun} held out, the RMSEs are {errors(SELECTED)}, against "
+        f"{errors('least_squares')} for least squares: {verdict}. The first are means of "
+        f"{held_out.seeds} seeds."
+    )
+
+
+def _finding(
     data: Data, claims: Sequence[Claim], evaluation: Evaluation, fair: dict[str, HeldOut]
 ) -> list[str]:
     if not evaluation.searched:
@@ -71,7 +130,7 @@ def finding(
     return [
         f"The paper reports errors of {listed(str(printed.headline_error(t)) for t in TARGETS)} % "
         f"for rectal, skin and hair-coat temperature. On {data.phrase}, "
-        f"{refitted_errors(claims, evaluation)}. Brackets give the range, since the paper's split "
+        f"{_refitted_errors(claims, evaluation)}. Brackets give the range, since the paper's split "
         f"and seed are not known.{_ranking(evaluation)}",
         "These are errors of the mean temperature for each hour and lamp, and the means include "
         f"the training rows. Least squares scores {percentages(HEADLINE)} on the same measure, and "
@@ -97,16 +156,16 @@ def _search_finding(evaluation: Evaluation) -> str:
     picks = [(target, evaluation.best(target)) for target in TARGETS]
     errors = [errors_of(evaluation.shortlist(key))[HEADLINE] for key in picks]
     drawn = sum(winner.drawn for winner in evaluation.winners.values())
-    text = (
+    told = (
         f"A new search of {drawn:,} candidates picks {listed(method_label(m) for _, m in picks)}, "
         f"with errors of {listed(f'{e[0]:.2f}' for e in errors)} %."
     )
     if not all(key in evaluation.runners_up for key in picks):
-        return text
+        return told
     winners = [evaluation.winners[key] for key in picks]
     gap = max(winner.runners_up[-1].cv_mse / winner.cv_mse - 1 for winner in winners)
     return (
-        f"{text} That is one draw: the best few candidates of the same algorithms, whose "
+        f"{told} That is one draw: the best few candidates of the same algorithms, whose "
         f"cross-validation errors are at most {100 * gap:.0f} % higher, give "
         f"{listed(f'{e.min():.2f} to {e.max():.2f}' for e in errors)} %."
     )
@@ -117,9 +176,7 @@ def _fair_finding(fair: dict[str, HeldOut]) -> str:
         return "These data have too few pens and days for the fair test."
     held_out = next(iter(fair.values()))
 
-    def errors(method: str) -> str:
-        return listed(f"{held_out.metrics[t][method]['rmse'].value:.2f}" for t in TARGETS) + " °C"
-
+    errors = partial(_rmses, held_out)
     skills = {t: held_out.metrics[t][SELECTED]["skill_over_least_squares"] for t in TARGETS}
     clear = [
         f"{'better' if skill.low > 0 else 'worse'} for {short_name(target).lower()} temperature"
@@ -140,7 +197,7 @@ def _fair_finding(fair: dict[str, HeldOut]) -> str:
     )
 
 
-def exhibits(
+def _exhibits(
     rows: pd.DataFrame,
     readings: pd.DataFrame,
     description: Description,
@@ -154,7 +211,7 @@ def exhibits(
             "A small regression tree for hair-coat temperature, fitted on the training rows. A "
             "random forest averages many deeper trees; boosting adds them one after another.",
             partial(
-                schematics.example_tree,
+                figures.example_tree,
                 training[INPUTS].to_numpy(),
                 training["hair_temp"].to_numpy(),
             ),
@@ -162,7 +219,7 @@ def exhibits(
         Figure(
             "figure2",
             "The feedforward network, at the size that the paper chose for rectal temperature.",
-            partial(schematics.network, printed.table3("DNN", "rectal_temp")["neurons"]),
+            partial(figures.network, printed.table3("DNN", "rectal_temp")["neurons"]),
             SCHEMATIC,
         ),
         tables.table1(),
@@ -189,10 +246,7 @@ def _search_exhibits(
     return [
         Figure(
             "figure4",
-            f"Errors of each algorithm's best candidate, on {len(training):,} training and "
-            f"{evaluation.is_test.sum():,} test rows. GLM: elastic net; RF: random forest; GBM: "
-            "gradient boosting; DNN: neural network. H2O reports a forest's training error out of "
-            "bag, so both forms are shown.",
+            text("figure4", training=len(training), test=evaluation.is_test.sum()),
             partial(figures.mean_squared_errors, errors),
         ),
         tables.search_errors(evaluation),
@@ -209,18 +263,14 @@ def _search_exhibits(
         *(
             Figure(
                 f"figure{number}",
-                f"{VARIABLES[target].name} as the best candidates predict it along one input, with "
-                "the others at their means. Outside the measured range there is no truth to "
-                "compare with, and a tree is flat there by construction.",
+                text("figure7", name=VARIABLES[target].name),
                 partial(figures.sweeps, rows, target, responses),
             )
             for number, target in enumerate(TARGETS, 7)
         ),
         Figure(
             "figure10",
-            f"Mean ± standard deviation of the predictions on {settings.random_inputs:,} random "
-            "inputs from the ranges of Figures 7 to 9. A constant would have the least spread, so "
-            "a small one is no sign of accuracy.",
+            text("figure10", inputs=settings.random_inputs),
             partial(figures.random_inputs, rows, responses),
         ),
     ]
@@ -240,15 +290,11 @@ def _figure6(readings: pd.DataFrame, evaluation: Evaluation) -> Figure:
             if (key := evaluation.table3_methods(target).get(printed.best_algorithm(target)))
         },
     }
-    caption = (
-        "(a) Measured means (± standard error) of each hour and lamp power, and the predictions at "
-        "their mean inputs. (b) The mean absolute percentage error (± standard error over strata). "
-        "The refit is on the main split, with the seed whose error is the median."
-    )
+    caption = text("figure6")
     return Figure("figure6", caption, partial(figures.stratum_predictions, readings, shown))
 
 
-def fair_test_items(fair: dict[str, HeldOut]) -> list[Item]:
+def _fair_test_items(fair: dict[str, HeldOut]) -> list[Item]:
     names = {"leak_free": ("fair_test_pens", "pen"), "leak_free_days": ("fair_test_days", "day")}
     skipped = [
         f"Holding out whole {column}s needs a column {column} with at least {MIN_GROUPS} values."
@@ -258,22 +304,11 @@ def fair_test_items(fair: dict[str, HeldOut]) -> list[Item]:
     if not fair:
         return [*skipped]
     return [
-        "Pen-mates share all four inputs, so a random split puts near-twins on both sides, and the "
-        "paper picks its algorithm on the test rows. Each pen, and then each day, is predicted "
-        "here by models that never saw it. The settings and the algorithm are chosen inside each "
-        "training part, on folds that also keep the groups whole.",
-        "Where each pen has its own lamp, as in the paper, a held-out pen is also an unseen lamp "
-        "level, but its days are those of the training pens: the interval speaks for those days "
-        "only. Held-out days test the same animals at known levels. Neither tests a new litter.",
-        "The seed draws the search's candidates, and so sways its winners. The search is therefore "
-        f"run with {next(iter(fair.values())).seeds} seeds on the same folds. Each score is the "
-        "mean over them, and its interval covers their spread as well as that of the groups.",
+        *texts("fair_test", seeds=next(iter(fair.values())).seeds),
         *skipped,
         Figure(
             "held_out_errors",
-            "Error per row on held-out groups, with 95 % intervals where there are five or more. "
-            "Baselines are shaded, and the dashed line marks least squares. The tables' skill "
-            "columns compare methods group by group, which is sharper than these intervals.",
+            text("held_out_errors"),
             partial(figures.held_out_errors, fair),
         ),
         *(tables.fair_test_table(names[protocol][0], held) for protocol, held in fair.items()),

@@ -1,10 +1,13 @@
-"""The paper's results, each beside its replication."""
+"""The paper's results beside their replication, its errors, and remarks. All recomputed."""
 
+import math
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
+from replications.common.article import Erratum
 from replications.common.data import Data
 from replications.common.report.claims import (
     CUT_OFF,
@@ -16,9 +19,16 @@ from replications.common.report.claims import (
     spread,
     untestable,
 )
+from replications.common.report.words import listed
 from replications.piglet_temperature import printed
-from replications.piglet_temperature.data import TARGETS
-from replications.piglet_temperature.description import OUTLIER_Z, Description, describe
+from replications.piglet_temperature.data import (
+    INPUTS,
+    OUTLIER_Z,
+    TARGETS,
+    VARIABLES,
+    Description,
+    describe,
+)
 from replications.piglet_temperature.protocol import (
     HEADLINE,
     Evaluation,
@@ -26,7 +36,7 @@ from replications.piglet_temperature.protocol import (
     least_test_errors,
     mean_and_range,
 )
-from replications.piglet_temperature.report.labels import VARIABLES, method_label, short_name
+from replications.piglet_temperature.report.labels import method_label, short_name, text, texts
 from replications.piglet_temperature.search import ALGORITHMS
 
 FEWEST_SPLITS = 5
@@ -146,10 +156,13 @@ def _globe_slope(evaluation: Evaluation, target: str, own: bool) -> Claim:
 def _other_cut_off(rows: pd.DataFrame) -> str:
     z, theirs = stats.norm.isf(_LEVEL_OF_OUTLIERS / 2), printed.summary()["outliers"]
     agree = (describe(rows, z).summary["outliers"] - theirs).eq(0).sum()
-    return (
-        f"Those are at the stated {OUTLIER_Z} SD. At {z:.2f} SD, which is a two-sided level of "
-        f"{100 * _LEVEL_OF_OUTLIERS} %, {agree} of the {len(theirs)} counts agree; we found that "
-        "cut-off by trial. No model depends on the counts."
+    return text(
+        "other_cut_off",
+        stated=OUTLIER_Z,
+        z=z,
+        level=100 * _LEVEL_OF_OUTLIERS,
+        agree=agree,
+        counts=len(theirs),
     )
 
 
@@ -208,3 +221,37 @@ def _data(data: Data, rows: pd.DataFrame, description: Description) -> list[Clai
             for id, (about, value) in counts.items()
         ),
     ]
+
+
+def errata() -> list[Erratum]:
+    summary, rows = printed.summary(), printed.count("n_rows")
+    lamps = [0, *(printed.count(f"heat_{n}") for n in range(1, 5))]
+    hour = summary.loc["hour", "mean"]
+    return [
+        Erratum(
+            "Table 2",
+            f"Spreads are standard errors, such as {summary.loc['heat', 'sd']} W for heat",
+            f"The five lamps' standard deviation is {np.std(lamps):.1f} W. The standard error "
+            f"would be {summary.loc['heat', 'sd'] / math.sqrt(rows):.1f} W",
+            "Standard deviations under the wrong name.",
+        ),
+        Erratum(
+            "Table 2",
+            f"Mean hour {hour:.3f}",
+            f"{rows} whole hours can average {math.floor(hour * rows) / rows:.3f} or "
+            f"{math.ceil(hour * rows) / rows:.3f}",
+            f"Rounded to {hour:.2f}, and then given a third decimal. Nothing depends on it.",
+        ),
+    ]
+
+
+def remarks() -> list[str]:
+    row_errors = listed(f"{linear_row_error(target):.2f}" for target in TARGETS)
+    return texts("remarks", count=printed.count, row_errors=row_errors)
+
+
+def linear_row_error(target: str) -> float:
+    """The mean absolute percentage error of least squares, if its errors are Gaussian."""
+    mean, sd = printed.summary().loc[target, ["mean", "sd"]]
+    explained = printed.explained_share(target, INPUTS)
+    return 100 * sd * math.sqrt((1 - explained) * 2 / math.pi) / mean

@@ -1,29 +1,14 @@
-"""The paper's symbols, and names for readers."""
+"""Names for readers, and the way to the texts in prose.jinja."""
 
-from typing import NamedTuple
+from functools import partial
 
+from replications.common.report import prose
+from replications.piglet_temperature.data import VARIABLES
 
-class Variable(NamedTuple):
-    symbol: str
-    name: str
-    unit: str
-
-    @property
-    def axis(self) -> str:
-        return f"{self.name} ({self.unit})"
+text = partial(prose.paragraph, "replications.piglet_temperature.report")
+texts = partial(prose.paragraphs, "replications.piglet_temperature.report")
 
 
-VARIABLES = {
-    "hour": Variable("Hour", "Time of measurement", "h"),
-    "heat": Variable("Heat", "Lamp power", "W"),
-    "air_temp": Variable("Ta", "Air temperature", "°C"),
-    "globe_temp": Variable("Tg", "Black-globe temperature", "°C"),
-    "humidity": Variable("RH", "Relative humidity", "%"),
-    "rectal_temp": Variable("Tr", "Rectal temperature", "°C"),
-    "skin_temp": Variable("Ts", "Skin temperature", "°C"),
-    "hair_temp": Variable("Th", "Hair-coat temperature", "°C"),
-}
-COLUMN_OF = {variable.symbol: column for column, variable in VARIABLES.items()}
 _METHODS = {
     "glm": "GLM",
     "rf": "RF",

@@ -1,18 +1,21 @@
 """The paper's tables, the numbers behind its figures, and the fair test's tables."""
 
 from collections import Counter
+from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
+from replications.benchmark.numbers.measures import Z95
+from replications.benchmark.scores import estimates_in
 from replications.common.article import PRINTED, Table
 from replications.common.intervals import Estimate
+from replications.common.methods import CHALLENGER, SELECTED
+from replications.common.over_seeds import SEED_NUMBER
 from replications.common.report.claims import rounding
 from replications.piglet_temperature import printed
-from replications.piglet_temperature.data import TARGETS
-from replications.piglet_temperature.description import OUTLIER_Z, Description
-from replications.piglet_temperature.leak_free import SELECTED, HeldOut
+from replications.piglet_temperature.data import OUTLIER_Z, TARGETS, VARIABLES, Description
 from replications.piglet_temperature.protocol import (
     HEADLINE,
     Evaluation,
@@ -20,7 +23,8 @@ from replications.piglet_temperature.protocol import (
     least_test_errors,
     mean_and_range,
 )
-from replications.piglet_temperature.report.labels import VARIABLES, method_label, short_name
+from replications.piglet_temperature.report.labels import method_label, short_name, text
+from replications.piglet_temperature.results import HeldOut
 from replications.piglet_temperature.search import algorithm_of
 
 
@@ -111,11 +115,7 @@ def search_errors(evaluation: Evaluation) -> Table:
                         "Error on test rows (%)": fit.errors["mape_test_rows"],
                     }
                 )
-    caption = (
-        "The search's winners, and three baselines that the paper lacks. MSEs are in °C². The "
-        "error on stratum means is the paper's headline measure; the error within strata is taken "
-        "row by row and then averaged. Both include the training rows."
-    )
+    caption = text("search_errors")
     frame = pd.DataFrame(rows)
     digits = {"Candidates": 0} | {name: 2 for name in frame if name.endswith("(%)")}
     return Table("search_errors", caption, frame, digits)
@@ -138,12 +138,7 @@ def table3_refits(evaluation: Evaluation) -> Table:
             row["Splits won"] = f"{wins} of {len(splits)}"
         rows.append(row)
     seeds = len(next(iter(evaluation.refits.values())))
-    caption = (
-        f"The paper's own Table 3 settings, refitted: mean and range over {seeds} seeds on the "
-        "main split, and over other random splits. Those splits test on rows that helped to choose "
-        "the settings, so they show how much the split matters and are no fair test."
-    )
-    return Table("table3_refits", caption, pd.DataFrame(rows), 2)
+    return Table("table3_refits", text("table3_refits", seeds=seeds), pd.DataFrame(rows), 2)
 
 
 def headline_readings(evaluation: Evaluation) -> list[Table]:
@@ -168,13 +163,11 @@ def headline_readings(evaluation: Evaluation) -> list[Table]:
                         "Splits at or below the printed error": f"{low.sum()} of {len(low)}",
                     }
                 )
-    caption = (
-        "The paper's three errors under each reading: mean and range over random splits. Each "
-        "temperature's first line follows the authors' script, and gives the verdict. The two "
-        "kinds of mean differ only where the data have incomplete rows. A network that keeps its "
-        "best epoch varies less, but H2O turns that off under cross-validation."
+    return (
+        [Table("headline_readings", text("headline_readings"), pd.DataFrame(rows), 2)]
+        if rows
+        else []
     )
-    return [Table("headline_readings", caption, pd.DataFrame(rows), 2)] if rows else []
 
 
 def search_luck(evaluation: Evaluation) -> Table:
@@ -192,12 +185,9 @@ def search_luck(evaluation: Evaluation) -> Table:
                 "Error on stratum means (%)": _first_and_range(errors.tolist()),
             }
         )
-    caption = (
-        "Each search's winner, with the range of its best candidates in brackets. Where their "
-        "cross-validation errors are nearly the same, chance decides which of them wins, and "
-        "another search could give any error in the range."
+    return Table(
+        "search_luck", text("search_luck"), pd.DataFrame(rows), {"Error on stratum means (%)": 2}
     )
-    return Table("search_luck", caption, pd.DataFrame(rows), {"Error on stratum means (%)": 2})
 
 
 def _first_and_range(values: list[float]) -> Estimate:
@@ -214,7 +204,7 @@ def fair_test_table(name: str, held_out: HeldOut) -> Table:
     rows = [
         {"Temperature": short_name(target), "Method": method_label(method)}
         | {heading: metrics[key] for key, heading in headings.items()}
-        | {"RMSE of single seeds": held_out.rmse_range(target, method)}
+        | {"RMSE of single seeds": _rmse_range(held_out.predictions[target], method)}
         for target, methods in held_out.metrics.items()
         for method, metrics in methods.items()
     ]
@@ -223,11 +213,7 @@ def fair_test_table(name: str, held_out: HeldOut) -> Table:
         + ", ".join(f"{method_label(m)} in {n}" for m, n in Counter(chosen).most_common())
         for target, chosen in held_out.choices.items()
     )
-    caption = (
-        f"Errors per row with whole {held_out.noun} held out, and 95 % intervals over "
-        f"{held_out.noun} where there are five or more. Skill is the share of a baseline's squared "
-        "error that is removed."
-    )
+    caption = text("fair_test_table", groups=held_out.noun)
     if SELECTED in held_out.metrics[TARGETS[0]]:
         caption += (
             f" “{method_label(SELECTED)}” takes each fold's best method by its inner validation. "
@@ -235,3 +221,27 @@ def fair_test_table(name: str, held_out: HeldOut) -> Table:
             f"{choices}."
         )
     return Table(name, caption, pd.DataFrame(rows), 2)
+
+
+def _rmse_range(predictions: pd.DataFrame, method: str) -> str | None:
+    """From the best seed to the worst, if they differ."""
+    own = predictions[predictions["method"] == method]
+    rmses = ((own["prediction"] - own["truth"]) ** 2).groupby(own[SEED_NUMBER]).mean() ** 0.5
+    return f"{rmses.min():.2f} to {rmses.max():.2f}" if rmses.nunique() > 1 else None
+
+
+def challenger_coverage(fair: Mapping[str, HeldOut], scores: pd.DataFrame) -> list[Table]:
+    """Nothing for a challenger without intervals of its own."""
+    rows = [
+        {
+            "Held out": held_out.noun,
+            "Temperature": short_name(target),
+            "Mean half-width (°C)": Z95 * held_out.predictions[target]["sd"].mean(),
+            "Share inside": methods[CHALLENGER]["coverage"],
+        }
+        for protocol, held_out in fair.items()
+        for target, methods in estimates_in(scores, protocol).items()
+        if "coverage" in methods.get(CHALLENGER, {})
+    ]
+    caption = "How many held-out readings lie inside the challenger's own 95 % intervals."
+    return [Table("challenger_coverage", caption, pd.DataFrame(rows), 2)] if rows else []

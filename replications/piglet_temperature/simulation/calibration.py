@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from replications.benchmark.run import Run
 from replications.benchmark.simulation import Calibration, Measure, Trial
 from replications.common.data import Data
 from replications.common.folds import group_folds
+from replications.common.methods import SELECTED
 from replications.common.running.tasks import Runner
 from replications.common.seeds import derive_rng, derive_seed
 from replications.learners import fast
@@ -17,7 +19,7 @@ from replications.learners.validation import Problem
 from replications.piglet_temperature import leak_free, printed, protocol
 from replications.piglet_temperature.data import INPUTS, complete_rows
 from replications.piglet_temperature.search import Winner, search
-from replications.piglet_temperature.settings import Candidates, FairTest, PigletSettings
+from replications.piglet_temperature.settings import Candidates, FairTestSettings, PigletSettings
 from synthetic.piglet_temperature import from_moments, generate
 
 _TARGET = "skin_temp"
@@ -30,7 +32,7 @@ _SETTINGS = PigletSettings(
     random_inputs=2,
     refit_seeds=5,
     splits=0,
-    fair_test=FairTest(candidates=_BUDGET, folds=10),
+    fair_test=FairTestSettings(candidates=_BUDGET, folds=10),
 )
 
 
@@ -77,12 +79,12 @@ def trial(seed: int, effect: float, pens: int) -> dict[str, Trial]:
         "skill": 1 - fit.errors["test_mse"] / np.mean((y[is_test] - y[~is_test].mean()) ** 2),
     }
 
-    by_pen = rows.drop(columns="day")
-    fair = leak_free.fair_test(by_pen, _METHODS, _SETTINGS, seed, Runner(), [_TARGET])["leak_free"]
+    by_pen = leak_free.HeldOutGroups(rows.drop(columns="day"), _SETTINGS, targets=[_TARGET])
+    fair = by_pen.held_out(_METHODS, Run(Data({}), _SETTINGS, _METHODS, "fast", seed, Runner()))
+    measured = by_pen.kind.estimates(pd.concat(fair))["leak_free", _TARGET, SELECTED]
     folds = group_folds(rows["pen"], _SETTINGS.folds, derive_rng(seed, "final"))
     final = min(winners(Problem(X, y, folds)), key=lambda winner: winner.cv_mse).learner
     paper_truth, fair_truth = truth(picked, ~is_test), truth(final, np.ones(len(y), dtype=bool))
-    measured = fair.metrics[_TARGET][leak_free.SELECTED]
     return {m: Trial(claims[m], paper_truth[m], measured[m], fair_truth[m]) for m in claims}
 
 

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from replications.benchmark.run import Run
+from replications.benchmark.scores import estimates_in
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.running.tasks import Runner
@@ -14,7 +16,7 @@ from replications.herd_productivity.forecasters import (
     RecentMean,
     baselines,
 )
-from replications.herd_productivity.leak_free import cross_validate, fair_test, score
+from replications.herd_productivity.leak_free import KIND, REFERENCE, HeldOutHerds, cross_validate
 from replications.herd_productivity.protocol import select_model
 from replications.herd_productivity.records import mixed_model
 from replications.herd_productivity.report.tables import next_quarter
@@ -27,7 +29,9 @@ def records_of(**settings):
 
 
 def run(records, methods, runner=None):
-    return fair_test(records, methods, folds=2, last_quarters=1, seed=0, runner=runner or Runner())
+    given = Run(Data({}), None, methods, "fast", 0, runner or Runner())
+    rows = HeldOutHerds(records, folds=2, last_quarters=1).predictions(methods, given)
+    return estimates_in(KIND.scores(rows), "leak_free")
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +44,8 @@ def test_a_forecast_uses_neither_later_reports_nor_its_own_fold(method, history)
     fold = np.arange(len(history)) % 2
 
     def forecasts(values):
-        rows = cross_validate(method, values, fold, [10]).set_index("herd")
-        return rows[["mean", "sd"]]
+        rows = cross_validate(method, values, fold, [10]).set_index("unit")
+        return rows[["prediction", "sd"]]
 
     before = forecasts(history)
     herd = before.index[0]
@@ -66,15 +70,18 @@ def test_scores_follow_their_definitions(history):
     rows, other = (
         cross_validate(m, history, fold, [11]) for m in (PrintedNetwork(), RecentMean(4))
     )
-    truth = history[rows["herd"], -1]
-    low, high = stats.norm.interval(0.95, rows["mean"], rows["sd"])
-    narrow = stats.norm.interval(0.95, rows["level_mean"], rows["level_sd"])
-    rmse = np.sqrt(np.mean((truth - rows["mean"]) ** 2))
-    assert {name: e.value for name, e in score(rows, other).items()} == pytest.approx(
+    truth = history[rows["unit"], -1]
+    low, high = stats.norm.interval(0.95, rows["prediction"], rows["sd"])
+    level = PrintedNetwork().predict(history[rows["unit"], :-1])
+    narrow = stats.norm.interval(0.95, level.level_mean, level.level_sd)
+    both = pd.concat([rows.assign(method="printed"), other.assign(method=REFERENCE)])
+    scores = KIND.estimates(both.assign(protocol="", task=""))["", "", "printed"]
+    rmse = np.sqrt(np.mean((truth - rows["prediction"]) ** 2))
+    assert {name: e.value for name, e in scores.items()} == pytest.approx(
         {
             "rmse": rmse,
-            "relative_rmse": rmse / np.sqrt(np.mean((truth - other["mean"]) ** 2)),
-            "log_score": stats.norm.logpdf(truth, rows["mean"], rows["sd"]).mean(),
+            "relative_rmse": rmse / np.sqrt(np.mean((truth - other["prediction"]) ** 2)),
+            "log_score": stats.norm.logpdf(truth, rows["prediction"], rows["sd"]).mean(),
             "coverage": np.mean((low < truth) & (truth < high)),
             "coverage_by_level_interval": np.mean((narrow[0] < truth) & (truth < narrow[1])),
         }
@@ -83,7 +90,7 @@ def test_scores_follow_their_definitions(history):
 
 def test_held_out_errors_are_those_that_theory_expects():
     records = {"daily_gain": records_of(herds=8000, missing=0)["daily_gain"]}
-    metrics = run(records, {"network": FittedNetwork(quarters=4)}).of("daily_gain")
+    metrics = run(records, {"network": FittedNetwork(quarters=4)})["daily_gain"]
     expected = {"network": 35.4, "four_quarter_mean": 36.4, "last_quarter": 42.8}
     for method, rmse in (expected | {"population_mean": 82.6}).items():
         assert metrics[method]["rmse"].value == pytest.approx(rmse, rel=0.03)
@@ -95,7 +102,7 @@ def test_held_out_errors_are_those_that_theory_expects():
 def test_nothing_beats_the_mean_without_an_effect():
     fair = run(records_of(herds=1500, effect=0), {"network": FittedNetwork()})
     for trait in ("daily_gain", "feed_conversion", "mortality"):
-        rmse = {method: metrics["rmse"].value for method, metrics in fair.of(trait).items()}
+        rmse = {method: metrics["rmse"].value for method, metrics in fair[trait].items()}
         assert rmse["network"] == pytest.approx(rmse["population_mean"], rel=0.01)
         assert rmse["four_quarter_mean"] > 1.05 * rmse["population_mean"]
 
@@ -121,8 +128,8 @@ class NoSpread(RecentMean):
 def test_methods_keep_to_their_traits_and_to_the_contract():
     records, runner = records_of(herds=30), Runner()
     fair = run(records, {"printed": PrintedNetwork(), "bad": NoSpread(1)}, runner)
-    assert list(fair.of("daily_gain")) == ["printed", *baselines()]
-    assert list(fair.of("mortality")) == list(baselines())
+    assert list(fair["daily_gain"]) == ["printed", *baselines()]
+    assert list(fair["mortality"]) == list(baselines())
     assert ["positive sd" in failure.cause for failure in runner.failures] == [True] * 3
     with pytest.raises(UserError, match="needs fit"):
         run(records, {"mine": object()})

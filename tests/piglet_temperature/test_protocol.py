@@ -1,28 +1,18 @@
-from typing import ClassVar
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.linear_model import LinearRegression
 
-from replications.benchmark.run import Run
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.running.tasks import Runner
-from replications.learners.fast import GLM
-from replications.piglet_temperature import grouped, leak_free, protocol, results
+from replications.piglet_temperature import protocol
 from replications.piglet_temperature.baselines import StratumMean
 from replications.piglet_temperature.data import INPUTS, complete_rows
-from replications.piglet_temperature.report import errata
-from replications.piglet_temperature.robustness import Probe, respond
-from replications.piglet_temperature.settings import PigletSettings
+from replications.piglet_temperature.protocol import Probe, respond
+from replications.piglet_temperature.report import claims
 from replications.piglet_temperature.study import STUDY
-from replications.suite.catalogue import build_settings
-from replications.suite.config import compose
 from replications.suite.run import run
 
 
@@ -33,13 +23,6 @@ def table():
 
 def rows_of(table):
     return complete_rows(Data({"piglets": table}))[0]
-
-
-def fair_test(rows, **options):
-    study = compose(["study=piglet_temperature", "study.fair_test.candidates.glm=3"]).study
-    settings = PigletSettings(**{key: study[key] for key in PigletSettings.model_fields})
-    methods = {"glm": GLM(), "knn": KNeighborsRegressor(3)}
-    return leak_free.fair_test(rows, methods, settings, 0, Runner(), **options)
 
 
 def test_the_split_is_130_and_43_with_two_test_rows_a_stratum(table):
@@ -97,36 +80,6 @@ def test_sweeps_and_random_inputs_of_a_known_line():
     assert response.random_sd == pytest.approx(np.hypot(24, 120) / np.sqrt(12), rel=0.02)
 
 
-def test_a_searchs_error_is_its_mean_over_seeds_and_a_baselines_is_unchanged(table):
-    rows, target = rows_of(table), "skin_temp"
-    once, thrice = (fair_test(rows, targets=[target], seeds=n)["leak_free"] for n in (1, 3))
-    pd.testing.assert_frame_equal(once.predictions[target], thrice.predictions[target])
-    stored = pd.concat(results.fair_predictions(rows, {"leak_free": thrice}))
-    squares = (stored["prediction"] - stored["truth"]) ** 2
-    rmses = squares.groupby([stored["method"], stored["seed_number"]]).mean() ** 0.5
-    assert (rmses["glm"].nunique(), len(rmses["knn"]), len(rmses["mean"])) == (3, 1, 1)
-    assert thrice.metrics[target]["glm"]["rmse"].value == pytest.approx(rmses["glm"].mean())
-    assert thrice.metrics[target]["mean"] == once.metrics[target]["mean"]
-
-
-@pytest.mark.parametrize(("name", "column"), [("leak_free", "pen"), ("leak_free_days", "day")])
-def test_a_held_out_group_has_no_say_in_its_own_predictions(table, name, column):
-    rows = rows_of(table)
-    held = (rows[column] == "2").to_numpy()
-    spoiled = rows.assign(skin_temp=rows["skin_temp"] + 5 * held * (-1) ** np.arange(len(rows)))
-    before, after = fair_test(rows)[name], fair_test(spoiled)[name]
-    ours, theirs = before.predictions["skin_temp"], after.predictions["skin_temp"]
-    pd.testing.assert_frame_equal(ours[held], theirs[held])
-    assert not np.allclose(ours[~held], theirs[~held])
-
-    X, y = rows[INPUTS], rows["skin_temp"]
-    expected = cross_val_predict(
-        LinearRegression(), X, y, groups=rows[column], cv=LeaveOneGroupOut()
-    )
-    rmse = before.metrics["skin_temp"]["least_squares"]["rmse"]
-    assert (rmse.value, rmse.n) == pytest.approx((np.sqrt(np.mean((expected - y) ** 2)), 5))
-
-
 def test_the_stratum_mean_falls_back_to_the_hour_then_the_mean():
     model = StratumMean().fit(np.array([[4, 0], [4.5, 60], [5, 0]]), np.array([1.0, 3, 8]))
     assert model.predict(np.array([[4, 60], [4, 200], [9, 0]])).tolist() == [3, 2, 4]
@@ -136,7 +89,7 @@ def test_table2_implies_what_rows_with_its_moments_give(table):
     X, y = table[INPUTS], table["rectal_temp"]
     model = LinearRegression().fit(X, y)
     error = protocol.percentage_errors(y, model.predict(X)).mean()
-    assert errata.linear_row_error("rectal_temp") == pytest.approx(error, rel=0.06)
+    assert claims.linear_row_error("rectal_temp") == pytest.approx(error, rel=0.06)
 
 
 def test_too_few_complete_rows_are_refused(table):
@@ -160,26 +113,3 @@ def test_a_bare_file_and_a_users_regressor_get_a_report(table, tmp_path):
         "leak_free",
     }
     assert "lamp levels are held out" in outcome.article.finding[-1]
-
-
-class Remembers:
-    """Shares what it has learned between all its copies, as a model at a module's top does."""
-
-    seen: ClassVar[dict] = {}
-
-    def fit(self, X, y):
-        self.mean = y.mean()
-        self.seen.update(zip(map(tuple, X), y, strict=True))
-
-    def predict(self, X):
-        return np.array([self.seen.get(tuple(row), self.mean) for row in X])
-
-
-def test_a_method_that_remembers_other_folds_is_flagged_on_shuffled_temperatures():
-    config = compose(["study=piglet_temperature", "profile=smoke"])
-    rows, _ = complete_rows(Data(STUDY.generate(pens=10)))
-    rows["air_temp"] += np.arange(len(rows)) / 1e4  # pen-mates share their inputs
-    methods = {"remembers": Remembers(), "ridge": Ridge()}
-    run = Run(Data({}), build_settings(STUDY, config), methods, "fast", 0, Runner())
-    (told,) = grouped.doubts(rows, run)
-    assert told.startswith("Do not trust the score of remembers")
