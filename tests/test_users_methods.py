@@ -60,7 +60,6 @@ import pickle
 import sys
 
 from replications.common.errors import UserError
-from replications.common.safeguards.look_ahead import without_look_ahead
 from replications.benchmark.run import Run
 from replications.suite.catalogue import build_methods, load_study
 from replications.suite.config import compose
