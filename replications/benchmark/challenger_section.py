@@ -93,30 +93,6 @@ def _challenger_last(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.take(order).reset_index(drop=True)
 
 
-STAGE = "Challenger"
-
-
-@dataclass(frozen=True)
-class Challenge(Standings):
-    rival_stages: tuple[str, ...]
-    rival_work: str
-    items: Sequence[Item]
-    scores: pd.DataFrame
-    predictions: pd.DataFrame
-    doubts: Sequence[str] = ()
-
-
-def with_challenge(article: Article, run: Run, challenge: Challenge | None) -> Article:
-    if challenge is None:
-        return with_challenger(article, run, Standings([], "", str, ""))
-    article = replace(
-        article,
-        scores=pd.concat([article.scores, challenge.scores], ignore_index=True),
-        predictions=pd.concat([article.predictions, challenge.predictions], ignore_index=True),
-    )
-    return with_challenger(article, run, challenge, challenge.items, challenge.doubts)
-
-
 def _rivals(matchup: Matchup) -> list[str]:
     return [name for name in matchup.scores.values.index if name != CHALLENGER]
 
@@ -189,19 +165,15 @@ def _tally(told: Sequence[tuple[Matchup, str]]) -> str:
     return "; ".join(decided + [f"otherwise {' or '.join(rest)}"] * bool(rest))
 
 
-def beaten_by(standings: Standings | None, run: Run, ours: type, called: str) -> str:
+def beaten_by(standings: Standings, run: Run, ours: type, called: str) -> str:
     """For the headline: what does better than the paper's method in the fair test, if anything.
 
     Every other method has a go, so the tests are corrected. A challenger of the class `ours` is
     described as `called`.
     """
-    champion = standings.champion if standings else None
-    matchups = [
-        matchup
-        for matchup in (standings.matchups if standings else [])
-        if matchup.headline and champion in _rivals(matchup)
-    ]
-    if not standings or not matchups:
+    champion = standings.champion
+    matchups = [m for m in standings.matchups if m.headline and champion in _rivals(m)]
+    if not matchups:
         return "Not tested: it takes results for both the challenger and the paper's method."
     goes = pd.DataFrame(
         (number, name, (gap.value > 0) == matchup.higher_is_better and gap.value != 0, p)
