@@ -1,0 +1,169 @@
+"""Each unit's next steps, from a model of the training data."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from replications.benchmark import prediction
+from replications.benchmark.numbers import predict as numbers
+from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor
+from replications.benchmark.run import Run
+from replications.benchmark.tasks.forecast import model, split
+from replications.benchmark.tasks.forecast.adapters import as_forecaster
+from replications.benchmark.tasks.forecast.cases import Grid
+from replications.benchmark.tasks.forecast.problem import problem
+from replications.benchmark.tasks.forecast.settings import ForecastSettings, Lengths
+from replications.benchmark.tasks.layout import SERIES, UNITS, Layout
+from replications.benchmark.tasks.nouns import Noun
+from replications.benchmark.tasks.series import lay_out_new
+from replications.benchmark.tasks.spans import Span
+from replications.common.article import Table
+from replications.common.data import Data
+from replications.common.methods import CHALLENGER
+from replications.common.report import prose
+from replications.common.running.tasks import Runner, Task
+from replications.common.safeguards import bounds, health
+from replications.common.seeds import derive_seed
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """All that new data need. It holds no training row, unless the method does."""
+
+    model: model.Model
+    layout: Layout
+    own: Span | None
+    limits: tuple[health.Limits, ...]
+    lengths: Lengths
+    measured: numbers.Measured
+    by_step: pd.DataFrame
+    """The fair test's `mae` and `coverage` at each step ahead."""
+    noun: Noun
+    labels: dict[str, str]
+    notes: list[str]
+
+
+def fit(run: Run[ForecastSettings], name: str) -> Fitted:
+    task, method = problem(run.data, run.settings), run.methods[name]
+    methods, series = {**task.baselines, name: method}, task.grid.series
+    held_out = list(task.held_out(methods, run))
+    prediction.refuse_failure(run.runner.failures, name)
+    fair = pd.concat(held_out, ignore_index=True)
+    scores = task.kind.scores(held_out[-1]).dropna(subset="horizon")
+    whole = split.whole_block(task.grid, run.settings)
+    cases = task.grid.cases(whole.training, whole.known_before)
+    work = partial(model.fit, as_forecaster(name, method), cases, derive_seed(run.seed, "predict"))
+    return Fitted(
+        Runner().run_method("Final fit", {name: Task(work)})[name],
+        series.layout,
+        series.own,
+        series.limits,
+        task.grid.lengths,
+        numbers.Measured.of(task.kind, fair, name, task.baselines),
+        scores.pivot(index="horizon", columns="metric", values="value"),
+        task.noun,
+        {key: getattr(one, "label", key) for key, one in methods.items()},
+        task.notes,
+    )
+
+
+def apply(fitted: Fitted, new: Data) -> Prediction:
+    history, horizon, _ = fitted.lengths
+    series = lay_out_new(new, fitted.layout, history, fitted.own, fitted.limits)
+    grid, step, target = Grid(series, fitted.lengths), series.step, series.sensors[0]
+    last, reason = _origins(grid)
+    said, outside = np.full((3, len(last), horizon), np.nan), np.zeros(len(last), dtype=bool)
+    if (able := reason == "").any():
+        cases, seen = grid.cases(last[able]), (fitted.model.lowest, fitted.model.highest)
+        work = partial(fitted.model.forecast, past := cases.past(), cases.known_at)
+        said[:, able] = Runner().run_method("New rows", {"forecast": Task(work)})["forecast"]
+        outside[able] = prediction.outside(past.target, seen).any(axis=1)
+    ends, ahead = last.repeat(horizon), np.tile(np.arange(1, horizon + 1), len(last))
+    rows = pd.DataFrame(
+        {
+            "unit": series.units[series.unit[ends]],
+            "time": step.after(series.time[ends], ahead),
+            "known_at": series.known_at[ends],
+            "horizon": ahead,
+            "target": target,
+            **dict(zip(["prediction", "low", "high"], said.reshape(3, -1), strict=True)),
+            "reason": reason.repeat(horizon),
+            FLAG: outside.repeat(horizon),
+            "fair_mae": fitted.by_step["mae"].reindex(ahead).to_numpy(),
+        }
+    )
+    measured, noun, latest = fitted.measured, fitted.noun, rows[rows["horizon"] == 1]
+    when = "{:%Y-%m-%d}" if step.hours >= 24 else "{:%Y-%m-%d %H:%M}"
+    grace = pd.Timedelta(hours=1.1 * step.hours)
+    scores = measured.scores[measured.method]
+    told = {"target": target, "history": step * history, "rule": bounds.RULE, "flag": FLAG}
+    return Prediction(
+        method=fitted.labels[measured.method],
+        rows=rows,
+        first=[
+            *prediction.without_current_score(
+                latest["unit"], latest["known_at"], latest["reason"], grace, noun.many, when
+            ),
+            *measured.warning(f"the forecast of {target}", fitted.labels.__getitem__),
+        ],
+        summary=[
+            f"Forecasts of {target} for {able.sum():,} of {len(last):,} {noun.many}, up to "
+            f"{step * horizon} ahead. In the fair test, {measured.compared()} for the best naive "
+            f"forecast ({fitted.labels[measured.naive]}), and the 95 % intervals held "
+            f"{100 * scores['coverage'].value:.1f} % of the readings."
+        ],
+        errors=[_errors(fitted)],
+        notes=[
+            *prose.paragraphs(__package__, "rows", noun=noun, **told),
+            *series.notes,
+            *numbers.in_training(fitted.notes),
+        ],
+        panels={
+            unit: [_panel(grid, row, own)]
+            for row, (unit, own) in zip(last, rows.groupby("unit", sort=False), strict=True)
+            if not own["reason"].iloc[0]
+        },
+        caption=f"The latest {target} in grey, and the forecast with its 95 % interval.",
+    )
+
+
+def _origins(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit's latest reading, or else its last row, and why nothing follows from it.
+
+    An unfinished or empty last step is passed over. A failed sensor is not.
+    """
+    series = grid.series
+    state, rows = series.states[:, 0], np.arange(len(series))
+    ends = np.flatnonzero(np.diff(series.unit, append=-1))
+    read = np.maximum.accumulate(np.where(state != health.State.SILENT, rows, -1))[ends]
+    last = np.where((read >= 0) & (series.unit[read] == series.unit[ends]), read, ends)
+    return last, prediction.reasons(
+        (state[last] != health.State.SOUND, health.REASONS[state[last]]),
+        (~grid.has_past[last], health.TOO_LITTLE_PAST),
+    )
+
+
+def _errors(fitted: Fitted) -> Table:
+    step, measured = fitted.layout.step, fitted.measured
+    frame = {
+        "Ahead": [str(step * int(steps)) for steps in fitted.by_step.index],
+        "MAE": fitted.by_step["mae"],
+        "Share inside the 95 % interval": fitted.by_step["coverage"],
+    }
+    caption = f"The fair test's mean absolute error (MAE). In all it is {measured.error().text(3)}."
+    return Table("measured_error", caption, pd.DataFrame(frame))
+
+
+def _panel(grid: Grid, row: int, said: pd.DataFrame) -> Panel:
+    series, shown = grid.series, min(grid.lengths.history, max(6 * len(said), 24))
+    before = slice(row - min(series.age[row], shown - 1), row + 1)
+    past = pd.DataFrame({"time": series.time[before], "observed": grid.target[before]})
+    rows = pd.concat([past, said[["time", "prediction", "low", "high"]]])
+    return numbers.panel(rows, series.sensors[0][:20], "time", joined=len(said) > 1)
+
+
+PREDICTOR = Predictor(
+    (SERIES, UNITS), (CHALLENGER, "lightgbm"), lambda run, new, name: apply(fit(run, name), new)
+)

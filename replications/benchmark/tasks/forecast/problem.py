@@ -1,0 +1,193 @@
+"""The fair test of a forecast on one data set, and its variants."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from replications.benchmark.numbers.measures import COVERAGE, INTERVAL_SCORE, MAE, RMSE, Measure
+from replications.benchmark.numbers.scoring import Numbers
+from replications.benchmark.run import Run
+from replications.benchmark.tasks import columns
+from replications.benchmark.tasks.evaluation import FAIR, Words
+from replications.benchmark.tasks.forecast import baselines, split
+from replications.benchmark.tasks.forecast.adapters import as_forecaster
+from replications.benchmark.tasks.forecast.cases import NEVER, Cases, Grid
+from replications.benchmark.tasks.forecast.model import fit_and_forecast
+from replications.benchmark.tasks.forecast.past import Forecaster
+from replications.benchmark.tasks.forecast.settings import ForecastSettings, lengths
+from replications.benchmark.tasks.layout import layout
+from replications.benchmark.tasks.nouns import Noun, noun
+from replications.benchmark.tasks.series import lay_out
+from replications.common.data import Data
+from replications.common.errors import UserError
+from replications.common.report import prose
+from replications.common.report.words import listed, some_of
+from replications.common.running.tasks import Task
+from replications.common.seeds import derive_seed
+
+HALF_WIDTH = Measure("half_width", "Half-width of the interval", "half_width")
+KIND = Numbers(
+    "units",
+    (MAE, RMSE, MAE.skill(), COVERAGE, HALF_WIDTH, INTERVAL_SCORE),
+    baseline="recent_mean",
+    by_horizon=("mae", "coverage"),
+)
+paragraph = partial(prose.paragraph, __package__)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One split of the cases."""
+
+    grid: Grid
+    settings: ForecastSettings
+    blocks: Sequence[split.Block]
+    noun: Noun
+    intervals: bool = True
+    clock_only: bool = False
+
+    @property
+    def target(self) -> str:
+        return self.grid.series.sensors[0]
+
+    @property
+    def groups(self) -> Noun:
+        series = self.grid.series
+        names = [] if series.group is None else series.group.categories
+        found = noun(None, names)
+        return noun("group") if found.one in ("unit", self.noun.one) else found
+
+    @property
+    def kind(self) -> Numbers:
+        hold_out = self.settings.hold_out
+        units = (self.groups if hold_out == "group" else self.noun).many
+        return replace(KIND, units=units, cross_validated=hold_out != "time")
+
+    @property
+    def scored(self) -> np.ndarray:
+        return np.concatenate([block.scored for block in self.blocks])
+
+    def held_out(self, methods: Mapping[str, Any], run: Run) -> Iterator[pd.DataFrame]:
+        forecasters = {name: as_forecaster(name, method) for name, method in methods.items()}
+        tasks = {}
+        for number, (learned, known_before, scored, unseen) in enumerate(self.blocks, 1):
+            training, asked = self._cases(learned, known_before, unseen), self._cases(scored)
+            seed = derive_seed(run.seed, "forecast", number)
+            for name, method in forecasters.items():
+                work = partial(fit_and_forecast, method, training, asked, seed, self.intervals)
+                tasks[name, f"fit {number}"] = Task(work, method.cost, name)
+        done = run.runner.run("Forecasts", tasks, optional=True)
+        cases, measured = self._frame()
+        for name in forecasters:
+            parts = [said for (whose, _), said in done.items() if whose == name]
+            if len(parts) == len(self.blocks):
+                value, low, high = np.concatenate(parts, axis=1)[:, measured]
+                yield cases.assign(method=name, prediction=value, low=low, high=high)
+
+    def _cases(
+        self, rows: np.ndarray, known_before: int = -NEVER, unseen: np.ndarray | None = None
+    ) -> Cases:
+        cases = self.grid.cases(rows, known_before, unseen)
+        if self.clock_only:
+            return replace(cases, facts=pd.DataFrame({"age": self.grid.series.age[rows]}))
+        return cases
+
+    def _frame(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """A row for each measured value. `time` begins its step, and `row` numbers its case."""
+        series, rows = self.grid.series, self.scored
+        future = self.grid.cases(rows, NEVER).future()
+        case, step = np.nonzero(measured := ~np.isnan(future))
+        unit, by_group = series.unit[rows[case]], self.settings.hold_out == "group"
+        frame = {
+            "protocol": FAIR,
+            "task": self.target,
+            "method": "",
+            "unit": (series.whole_groups() if by_group else series.units)[unit],
+            **({"member": series.units[unit]} if by_group else {}),
+            "time": series.time[rows[case] + step + 1],
+            "known_at": series.known_at[rows[case]],
+            "horizon": step + 1,
+            "row": rows[case],
+            "truth": future[measured],
+        }
+        return pd.DataFrame(frame), measured
+
+
+@dataclass(frozen=True)
+class ForecastProblem(Trial):
+    @property
+    def words(self) -> Words:
+        step, (history, horizon, _) = self.grid.series.step, self.grid.lengths
+        return Words(
+            target=f"{self.target} {'up to ' * (horizon > 1)}{step * horizon} ahead",
+            split=paragraph("split", task=self, fits=len(self.blocks)),
+            clock="the time since the record began, and the time of the day, week or year",
+            setup=(
+                f"The step was {step}. A method saw the last {step * history} of "
+                f"{listed(self.grid.series.sensors)}."
+            ),
+            kept=f"the past of {self.target}",
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        series, rows = self.grid.series, self.scored
+        unscored = np.setdiff1d(np.arange(len(series.units)), series.unit[rows])
+        told = prose.paragraphs(
+            __package__,
+            "notes",
+            series=series,
+            noun=self.noun,
+            lengths=self.grid.lengths,
+            settings=self.settings,
+            readings=np.count_nonzero(~np.isnan(self.grid.target)),
+            cases=len(rows),
+            first=pd.Timestamp(series.known_at[rows].min()),
+            last=pd.Timestamp(series.known_at[rows].max()),
+            unscored=unscored.size,
+            named=some_of(series.units[unscored]),
+        )
+        return [*told, *series.layout.notes, *series.notes]
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return self.grid.series.sensors[1:]
+
+    @property
+    def baselines(self) -> dict[str, Forecaster]:
+        return baselines.naive(self.grid.lengths.season, self.grid.lengths.history)
+
+    @property
+    def probe(self) -> Forecaster:
+        return baselines.Linear()
+
+    def with_inputs(self, inputs: Sequence[str]) -> Trial:
+        grid = replace(self.grid, series=self.grid.series.only([self.target, *inputs]))
+        return Trial(grid, self.settings, self.blocks, self.noun, intervals=False)
+
+    def random_split(self) -> Trial:
+        blocks = split.random_blocks(self.grid, self.settings, self.scored)
+        return Trial(self.grid, self.settings, blocks, self.noun, intervals=False)
+
+    def clock_alone(self) -> tuple[Trial, Forecaster]:
+        return replace(self.with_inputs([]), clock_only=True), baselines.Clock()
+
+
+def problem(data: Data, settings: ForecastSettings) -> ForecastProblem:
+    table, file = data.tables["series"], data.file("series")
+    named = [columns.named("target", settings.target, table, file)] if settings.target else []
+    form = layout(data, settings, also=named)
+    if not named and len(form.sensors) > 1 and data.origin != "synthetic":
+        raise UserError(
+            f"{file} has several sensors: {some_of(form.sensors)}. Name the one to forecast, as in "
+            f"task.target={form.sensors[0]}."
+        )
+    series = lay_out(data, form, lengths(settings, form.step).history)
+    steps = np.bincount(series.record)
+    grid = Grid(series, lengths(settings, form.step, float(np.median(steps[series.record]))))
+    called = noun(settings.unit_name, series.units)
+    return ForecastProblem(grid, settings, split.fair_blocks(grid, settings), called)
