@@ -20,7 +20,7 @@ SWEEP_FLAGS = ("-m", "--multirun")
 NAME_LISTS = ("task.sensors", "task.inputs", "task.sum")
 _FREE_TEXT = re.compile(
     r"out|like|input|parallel\.scheduler|data\.(?:path|timezone|lying|encoding|columns\..+)"
-    r"|task\.(?:target|event|group|sensors|inputs|sum)"
+    r"|task\.(?:target|event|group|match|unit_name|sensors|inputs|sum)"
 )
 # In both, a piece in quotes is taken whole.
 _PATH_PIECE = re.compile(r"""(?:^|,)('[^']*'(?=,|$)|"[^"]*"(?=,|$)|[^,]*)""")

@@ -56,8 +56,7 @@ def manuscript(study: Study, run: Run, article: Article, record: Mapping[str, An
     paragraph = [
         _data(run, record, public),
         _plain(article.design.split),
-        *_methods(tested, run, record),
-        *_scoring(study, article, fair),
+        *([*_methods(tested, run, record), *_scoring(study, article, fair)] if tested else []),
         _plain(article.design.analysis),
         *_settings(study, record),
     ]
