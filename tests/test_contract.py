@@ -100,6 +100,18 @@ def test_every_exhibit_has_its_files_and_names_its_data(outcome):
             assert (outcome.folder / "figures" / f"{item.name}.pdf").read_bytes()[:4] == b"%PDF"
 
 
+def test_the_methods_paragraph_cites_the_study_and_every_table_has_its_latex(study, outcome):
+    methods, works = (
+        (outcome.folder / name).read_text("utf-8") for name in ("methods.md", "references.bib")
+    )
+    assert outcome.article.design.split in methods.replace("\\", "")
+    assert re.findall(r"\[@([\w-]+)", methods) == re.findall(r"^@\w+\{(.*),", works, re.M)
+    title = re.sub("[{}]", "", re.search("title = (.*),", works)[1])
+    assert title in study.citation
+    tables = outcome.folder / "tables"
+    assert {p.stem for p in tables.glob("*.csv")} == {p.stem for p in tables.glob("*.tex")}
+
+
 def test_the_page_names_its_data_first_and_shows_no_raw_value(outcome):
     html = page(outcome)
     assert html.index("Synthetic data") < html.index("Finding")

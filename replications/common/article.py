@@ -100,6 +100,8 @@ class Design(NamedTuple):
     """What was predicted from what, at which step, and how the data were held out."""
     units: str = ""
     """What the intervals are over, where the first fair contest's kind does not say."""
+    label: Callable[[str], str] = str
+    """From a method's name to the one for a reader."""
     analysis: str = ""
     """Any tests beyond the scores and their intervals."""
     paper: str = ""

@@ -12,6 +12,7 @@ from replications.benchmark.scores import estimates_in
 from replications.common.article import (
     FROM_PRINT,
     Article,
+    Design,
     Download,
     Figure,
     Headline,
@@ -20,6 +21,7 @@ from replications.common.article import (
 )
 from replications.common.intervals import Estimate
 from replications.common.methods import CHALLENGER
+from replications.common.report.words import listed
 from replications.herd_productivity import hugin, network
 from replications.herd_productivity.challenger import JointRegression
 from replications.herd_productivity.leak_free import KIND, REFERENCE, why_no_fair_test
@@ -74,6 +76,15 @@ def article(run: Run[HerdSettings], results: Results) -> Article:
         ],
         errata=errata(sd),
         readings=texts("readings"),
+        design=Design(
+            text(
+                "design",
+                fair=run.settings.fair_test,
+                traits=listed(trait.replace("_", " ") for trait in selections),
+            ),
+            label=method_label,
+            paper="herds2007",
+        ),
         data_notes=results.notes,
         scores=scores,
         predictions=results.predictions,

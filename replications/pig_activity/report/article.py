@@ -10,6 +10,7 @@ from replications.benchmark.run import Run
 from replications.common.article import (
     SCHEMATIC,
     Article,
+    Design,
     Download,
     Figure,
     Item,
@@ -53,6 +54,9 @@ def article(run: Run, evaluation: Evaluation) -> Article:
         further=further,
         errata=errata(),
         readings=paragraphs("readings"),
+        design=Design(
+            " ".join(paragraphs("design", s=run.settings)), label=method_label, paper="divina2024"
+        ),
         data_notes=[*evaluation.herd.notes, *_lost_results(evaluation)],
         scores=evaluation.scores,
         predictions=evaluation.predictions,

@@ -11,6 +11,7 @@ from replications.benchmark.run import Run
 from replications.common.article import (
     SCHEMATIC,
     Article,
+    Design,
     Figure,
     Headline,
     Item,
@@ -61,6 +62,12 @@ def article(run: Run[PigletSettings], results: Results) -> Article:
         further=[Section("Remarks on the paper", remarks())],
         errata=errata(),
         readings=texts("readings"),
+        design=Design(
+            text("design", s=run.settings, ways=list(fair.values())),
+            next((way.noun for way in fair.values()), ""),
+            method_label,
+            paper="gorczyca2018",
+        ),
         data_notes=notes,
         scores=scores,
         predictions=predictions,

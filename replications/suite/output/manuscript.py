@@ -1,13 +1,14 @@
 """`methods.md` and `references.bib`: what a run did, as a manuscript would say it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from replications.benchmark.contests import Contest
 from replications.benchmark.run import Run
 from replications.benchmark.study import Study
 from replications.common.article import Article
@@ -51,19 +52,30 @@ class Manuscript(NamedTuple):
 
 def manuscript(study: Study, run: Run, article: Article, record: Mapping[str, Any]) -> Manuscript:
     public = {data.name: data for data in study.public_data}.get(record["config"]["data"]["name"])
-    fair = article.scores[article.scores["protocol"] == _FAIR]
+    scored = set(article.scores["protocol"].unique())
+    contests = (c for c in study.contests if c.protocol.startswith(_FAIR) and c.protocol in scored)
+    contest = next(contests, None)
+    fair = article.scores[article.scores["protocol"] == (contest and contest.protocol)]
     tested = {name: run.methods.get(name) for name in fair["method"].unique()}
+    label = article.design.label
     paragraph = [
         _data(run, record, public),
         _plain(article.design.split),
-        *([*_methods(tested, run, record), *_scoring(study, article, fair)] if tested else []),
+        *(
+            [*_methods(tested, label, run, record), *_scoring(contest, article, fair)]
+            if contest
+            else []
+        ),
         _plain(article.design.analysis),
         *_settings(study, record),
     ]
-    if article.design.paper:
-        paragraph.insert(0, f"We reimplemented a published study{_cited([article.design.paper])}.")
+    if paper := article.design.paper:
+        opening = f"We reimplemented the method of a published study [@{paper}]"
+        paragraph.insert(
+            0, opening + ", and also put it to a fair test." * bool(tested) + "." * (not tested)
+        )
     lines = ["# Methods", "", f"<!-- {_OPENING} -->", "", " ".join(filter(None, paragraph))]
-    if details := [*_details(tested)]:
+    if details := [*_details(tested, label)]:
         lines += ["", "## The methods in detail", "", *details]
     lines += ["", "## What was read and left out", ""]
     lines += [f"- {_plain(note)}" for note in [*article.data_notes, *run.data.notes]]
@@ -106,20 +118,16 @@ def _data(run: Run, record: Mapping[str, Any], public: PublicData | None) -> str
     return f"The data were synthetic, from herdbench's generator{effect}, and had {sizes}."
 
 
-def _methods(tested: Mapping[str, Any], run: Run, record: Mapping[str, Any]) -> Iterator[str]:
-    names = (_name(name, method) + _cited(_works(method)) for name, method in tested.items())
-    yield f"The fair test scored {listed(names)}."
+def _methods(
+    tested: Mapping[str, Any], label: Callable[[str], str], run: Run, record: Mapping[str, Any]
+) -> Iterator[str]:
+    names = (_plain(label(name)) + _cited(_works(method)) for name, method in tested.items())
+    yield f"The fair test scored these methods: {'; '.join(names)}."
     failures = record["failed_tasks"]
     if lost := [name for name in run.methods if name not in tested and failures]:
         yield f"There is no score for {listed(map(_plain, lost))}."
     if failures:
         yield f"Fits that failed, and gave no result, numbered {len(failures):,}."
-
-
-def _name(name: str, method: Any) -> str:
-    label = str(getattr(method, "label", name))
-    is_same = re.sub(r"\W|_", "", label).lower() == re.sub(r"\W|_", "", name).lower()
-    return _plain(label if is_same else f"{name} ({label})")
 
 
 def _works(method: Any) -> list[str]:
@@ -128,23 +136,23 @@ def _works(method: Any) -> list[str]:
     return [key for key in keys if key in [*works_on_file()]] if isinstance(keys, tuple) else []
 
 
-def _details(tested: Mapping[str, Any]) -> Iterator[str]:
+def _details(tested: Mapping[str, Any], label: Callable[[str], str]) -> Iterator[str]:
     for name, method in tested.items():
         is_ours = type(method).__module__.startswith("replications.")
         told = getattr(
             method, "description", "" if is_ours or method is None else described(method)
         )
         if told:
-            yield f"- **{_name(name, method)}.** {_plain(told)}"
+            yield f"- **{_plain(label(name))}.** {_plain(told)}"
 
 
-def _scoring(study: Study, article: Article, fair: pd.DataFrame) -> Iterator[str]:
-    kind = next(contest.kind for contest in study.contests if contest.protocol == _FAIR)
+def _scoring(contest: Contest, article: Article, fair: pd.DataFrame) -> Iterator[str]:
+    kind = contest.kind
     units = _plain(article.design.units or kind.units)
     computed = set(fair.loc[fair["value"].notna(), "metric"])
     words = [said for name, said in _MEASURES.items() if name in computed - {kind.metric.name}]
     also = f"; others included {listed(words)}" * bool(words)
-    yield f"The main measure was {_plain(kind.metric.label)}{also}."
+    yield f"The main measure was the {_plain(kind.metric.label)}{also}."
     main = fair[(fair["metric"] == kind.metric.name) & (fair["unit"] == "all")]
     main = main[main["horizon"].isna() & main["low"].notna()]
     if main.empty:
@@ -169,9 +177,10 @@ def _settings(study: Study, record: Mapping[str, Any]) -> Iterator[str]:
         "the task's full defaults" if study.is_task else "herdbench's full settings for the study"
     )
     if changed:
-        yield f"The run departed from {full}: {_plain('; '.join(in_brief(changed)))}."
+        phrases = (phrase for departure in changed for phrase in in_brief([departure]))
+        yield f"The run departed from {full}: {_plain('; '.join(phrases))}."
     if study.engines:
-        yield f"Models were fitted with {_plain(study.engines[config['engine']])}."
+        yield f"The engine was “{config['engine']}” ({_plain(study.engines[config['engine']])})."
     libraries = listed(f"{name} {versions[key]}" for key, name in _LIBRARIES.items())
     yield (
         f"The analysis used herdbench {versions['herdbench']} [@herdbench] with profile "

@@ -7,7 +7,7 @@ from functools import partial
 
 from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
 from replications.benchmark.run import Run
-from replications.common.article import SCHEMATIC, Article, Figure, Headline, Item, Section
+from replications.common.article import SCHEMATIC, Article, Design, Figure, Headline, Item, Section
 from replications.common.methods import CHALLENGER, SELECTED
 from replications.common.report.claims import Claim
 from replications.tail_biting import roc
@@ -21,6 +21,7 @@ from replications.tail_biting.report import fair_report, figures, printed, table
 from replications.tail_biting.report.claims import claims
 from replications.tail_biting.report.errata import errata, remarks
 from replications.tail_biting.report.labels import (
+    SOURCE_LABELS,
     is_combination,
     method_label,
     paragraph,
@@ -53,6 +54,15 @@ def article(run: Run, results: Results) -> Article:
         further=[Section("Remarks on the paper", remarks())],
         errata=errata(),
         readings=paragraphs("readings"),
+        design=Design(
+            paragraph(
+                "design",
+                s=run.settings,
+                sources=[SOURCE_LABELS[source].lower() for source in trial.sources],
+            ),
+            label=method_label,
+            paper="larsen2019",
+        ),
         data_notes=notes + [left_out] * bool(unscored),
         scores=results.scores(),
         predictions=results.predictions(),

@@ -63,7 +63,7 @@ def _design(found: Evaluation) -> Design:
     if checks:
         analysis.append(f"As a check, the test was repeated {', and '.join(checks)}.")
     split = f"We tested how well {words.target} can be predicted. {words.setup} {words.split}"
-    return Design(split, found.kind.units, " ".join(analysis))
+    return Design(split, found.kind.units, found.labels.__getitem__, " ".join(analysis))
 
 
 def _facts(found: Evaluation) -> dict[str, Any]:
