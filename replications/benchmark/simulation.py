@@ -1,5 +1,6 @@
 """What a study tells the suite about its generator."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -65,10 +66,11 @@ class Trial(NamedTuple):
     A truth is what that protocol's final model really achieves on a large fresh sample.
     """
 
-    paper: float
-    paper_truth: float
-    fair: Estimate
-    fair_truth: float
+    paper: float = math.nan
+    paper_truth: float = math.nan
+    """A general task has no published protocol."""
+    fair: Estimate = Estimate(math.nan)
+    fair_truth: float = math.nan
 
 
 class Measure(NamedTuple):
@@ -82,7 +84,7 @@ class Measure(NamedTuple):
 class Calibration:
     method: str
     """The cheap method that is repeated, and what it keeps of the protocol, in words."""
-    trial: Callable[..., Mapping[str, Trial]]
+    trial: Callable[..., Mapping[Any, Trial]]
     """From a seed, an effect, a size and any `reference` to a `Trial` for each measure."""
     measures: Mapping[str, Measure]
     unit: str
@@ -95,3 +97,5 @@ class Calibration:
     """One of `effects`, at which the sizes are compared."""
     reference: Callable[[int, float], Any] | None = None
     """From a seed and an effect to what all trials share, such as a costly fresh sample."""
+    every_method: bool = False
+    """Whether `trial` takes the configured `methods`, and has keys of (measure, method)."""

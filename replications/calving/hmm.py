@@ -36,7 +36,7 @@ class Paths(NamedTuple):
 def estimate(records: Records, levels: np.ndarray) -> Model:
     """A from the length of each state, and B from the levels seen in it, pooled over the rows."""
     states = (~records.calving, records.calving)
-    return Model(transitions(records), np.array([_emission(levels, state) for state in states]))
+    return Model(transitions(records), np.array([emission(levels, state) for state in states]))
 
 
 def transitions(records: Records) -> np.ndarray:
@@ -49,7 +49,7 @@ def transitions(records: Records) -> np.ndarray:
     return np.array([[1 - leave[0], leave[0]], [leave[1], 1 - leave[1]]])
 
 
-def _emission(levels: np.ndarray, state: np.ndarray) -> np.ndarray:
+def emission(levels: np.ndarray, state: np.ndarray) -> np.ndarray:
     pairs = co_occurrence(levels, state)
     if is_irreducible(pairs):
         return stationary(normalise(pairs))

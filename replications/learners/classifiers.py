@@ -93,19 +93,36 @@ def _on_h2o(problem: Problem, architectures: Sequence[Architecture], epochs: int
         return np.array([h2o.predict(model, new)["yes"] for model in models])
 
 
-@one_thread
-def _in_process(problem: Problem, architectures: Sequence[Architecture], epochs: int) -> np.ndarray:
-    scale = Scale.of(problem.X)
-    start, shuffle = np.random.SeedSequence(problem.seed).spawn(2)
-    passes = np.tile(np.arange(len(problem.y)), (epochs, 1))
+class Trained(NamedTuple):
+    scale: Scale
+    design: networks.Design
+    weights: list[np.ndarray]
+
+    def probability(self, X: np.ndarray) -> np.ndarray:
+        design = self.design
+        output = networks.predict(self.weights, design.dropout, self.scale.apply(X), design.kind)
+        return special.expit(output[:, 1] - output[:, 0])
+
+
+def train(
+    X: np.ndarray, y: np.ndarray, architectures: Sequence[Architecture], epochs: int, seed: int
+) -> list[Trained]:
+    """On the fast engine."""
+    scale = Scale.of(X)
+    start, shuffle = np.random.SeedSequence(seed).spawn(2)
+    passes = np.tile(np.arange(len(y)), (epochs, 1))
     order = np.random.default_rng(shuffle).permuted(passes, axis=1).ravel()
-    X, X_new = scale.apply(problem.X)[order], scale.apply(problem.X_new)
-    y = np.eye(2)[problem.y.astype(int)][order]
-    found = np.empty((len(architectures), len(X_new)))
-    for row, architecture in zip(found, architectures, strict=True):
+    X, y = scale.apply(X)[order], np.eye(2)[y.astype(int)][order]
+    trained = []
+    for architecture in architectures:
         design = architecture.design(X.shape[1])
         network = networks.Network(design, np.random.default_rng(start))
         network.learn(X, y)
-        output = networks.predict(network.weights, design.dropout, X_new, design.kind)
-        row[:] = special.expit(output[:, 1] - output[:, 0])
-    return found
+        trained.append(Trained(scale, design, network.weights))
+    return trained
+
+
+@one_thread
+def _in_process(problem: Problem, architectures: Sequence[Architecture], epochs: int) -> np.ndarray:
+    trained = train(problem.X, problem.y, architectures, epochs, problem.seed)
+    return np.array([network.probability(problem.X_new) for network in trained])

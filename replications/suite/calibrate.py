@@ -10,7 +10,7 @@ from replications.common.errors import UserError
 from replications.common.running.fingerprint import library_versions
 from replications.common.running.tasks import Failure
 from replications.suite import pages
-from replications.suite.catalogue import load_study
+from replications.suite.catalogue import build_methods, load_study
 from replications.suite.config import SUBJECTS, compose, options
 from replications.suite.output import folders
 from replications.suite.output.documents import Document, write_document
@@ -41,9 +41,12 @@ def calibrate(*overrides: str, show_progress: bool = False) -> tuple[Path, list[
     with start_runner(config.parallel, show_progress) as runner:
         studies = []
         for name in names:
-            calibration = load_study(name).calibration
-            trials = run_trials(name, calibration, repeats, config.seed, runner)
-            studies.append(Calibrated(name, load_study(name).title, calibration, trials))
+            study, methods = load_study(name), {}
+            if study.calibration.every_method:
+                methods = build_methods(compose([study.subject, *overrides][is_one:]))
+            trials = run_trials(name, study.calibration, repeats, config.seed, runner, methods)
+            labels = {key: getattr(method, "label", key) for key, method in methods.items()}
+            studies.append(Calibrated(name, study.title, study.calibration, trials, labels))
         sections = [overview(studies), *(study_section(s) for s in studies if len(s.trials))]
         if runner.failures:
             causes = [

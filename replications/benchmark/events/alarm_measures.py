@@ -36,6 +36,11 @@ class Watch(NamedTuple):
     event_at: np.ndarray
 
 
+def cluster_column(rows: pd.DataFrame) -> str:
+    """What the intervals are over."""
+    return "cluster" if "cluster" in rows else "unit"
+
+
 class Barn(NamedTuple):
     """What it takes to follow each alarm from its beginning to an event."""
 
@@ -69,7 +74,7 @@ class Barn(NamedTuple):
         warnings = line[order].searchsorted(periods, side="right")
         seen = warnings[:, 1] > warnings[:, 0]
         quiet = rows["quiet"].to_numpy(bool) if "quiet" in rows else ~rows["truth"].to_numpy(bool)
-        cells = (record, pd.factorize(rows["unit"])[0], known_at / 3600, quiet)
+        cells = (record, pd.factorize(rows[cluster_column(rows)])[0], known_at / 3600, quiet)
         record, unit, hours, quiet = (x[order] for x in cells)
         events = warnings[seen], event_at[seen] / 3600
         return Watch(record, unit, hours, quiet, self.step_hours, *events), order

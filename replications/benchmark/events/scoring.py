@@ -6,6 +6,7 @@ event follows in time, rows may have these columns:
 - `alarm`: whether the score rings. Without it, there is only the AUC.
 - `seed_number`: a method's scores are then means over its seeds.
 - `record`, where a unit has several, such as a cow's calvings. No alarm runs on into the next.
+- `cluster`: what the intervals are over, where that is not the unit but its pen, say.
 - `quiet`: whether an alarm that begins here can be false. By default, wherever `truth` is 0.
 """
 
@@ -18,7 +19,7 @@ import pandas as pd
 
 from replications.benchmark.contests import AUC, Metric
 from replications.benchmark.events import alarm_measures, probability
-from replications.benchmark.events.alarm_measures import Barn
+from replications.benchmark.events.alarm_measures import Barn, cluster_column
 from replications.benchmark.scores import Score, score_table, side_by_side
 from replications.common import intervals, over_seeds, paired
 from replications.common.intervals import Estimate
@@ -64,7 +65,7 @@ class Events:
         return self.by_alarm(rows) | self.by_case(rows)
 
     def by_case(self, rows: pd.DataFrame) -> Metrics:
-        truth, unit = rows["truth"].to_numpy(bool), pd.factorize(rows["unit"])[0]
+        truth, unit = rows["truth"].to_numpy(bool), pd.factorize(rows[cluster_column(rows)])[0]
         auc = {"auc": intervals.auc(truth, rows["prediction"], unit, self.cross_validated)}
         if "alarm" not in rows:
             return auc
@@ -97,7 +98,7 @@ class Events:
         """On the cases that all methods have: `auc`, `sensitivity` or `specificity`."""
         lined = side_by_side(predictions)
         truth = lined.case("truth").to_numpy(bool)
-        unit, names = pd.factorize(lined.case("unit"), sort=True)
+        unit, names = pd.factorize(lined.case(cluster_column(predictions)), sort=True)
         if (metric := metric or self.metric.name).endswith("auc"):
             found = paired.aucs(truth, lined.table(), unit)
         else:

@@ -103,12 +103,14 @@ def tolerance(rings: Callable[[float], np.ndarray], truth: np.ndarray) -> Tolera
     return Tolerance(1 / reach(-1), reach(1))
 
 
-def other_level(new: pd.DataFrame, training: pd.DataFrame, allowed: Tolerance) -> pd.Series:
+def other_level(
+    new: pd.DataFrame, training: pd.DataFrame, allowed: Tolerance, each_unit: bool = True
+) -> pd.Series:
     """For each new row, why its alarm is withheld, or else an empty text.
 
-    Both frames have `unit` and `level`, and `new` has `time`. The unit's last day, and the herd's
-    last day, fortnight and years, must be at an `allowed` level, or as near as the spread of the
-    training units explains.
+    Both frames have `unit` and `level`, and `new` has `time`. The unit's last day (if
+    `each_unit`), and the herd's last day, fortnight and years, must be at an `allowed` level, or as
+    near as the spread of the training units explains.
     """
     theirs = np.log(training.groupby("unit")["level"].mean().clip(lower=1e-9))
     rows = new.sort_values("time", kind="stable")
@@ -123,7 +125,7 @@ def other_level(new: pd.DataFrame, training: pd.DataFrame, allowed: Tolerance) -
             np.minimum(allowed.lowest, 1 / chance), np.maximum(allowed.highest, chance)
         )
 
-    off = own.where(is_off(own, 1))
+    off = own.where(is_off(own, 1) & each_unit)
     for span in _HERD_SPANS:
         # About how many units the median rests on: each counts at its first row of a period.
         period = rows["time"].dt.floor(span)

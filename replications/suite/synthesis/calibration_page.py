@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.ticker import NullFormatter
 
 from replications.benchmark.simulation import Calibration, Measure
+from replications.benchmark.tasks.report import figures
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import Estimate
 from replications.common.report import plotting
@@ -28,6 +29,19 @@ class Calibrated(NamedTuple):
     title: str
     calibration: Calibration
     trials: pd.DataFrame
+    methods: Mapping[str, str] = {}
+    """A task's, with their labels."""
+
+    @property
+    def measures(self) -> Mapping[str, Measure]:
+        """Of a task, each once for every method."""
+        if not self.calibration.every_method:
+            return self.calibration.measures
+        return {
+            f"{key} {name}": measure._replace(label=f"{measure.label}: {label}")
+            for key, measure in self.calibration.measures.items()
+            for name, label in self.methods.items()
+        }
 
     def by_effect(self) -> Summaries:
         return self._summaries(f"size == {self.calibration.size}", "effect")
@@ -37,11 +51,10 @@ class Calibrated(NamedTuple):
 
     def _summaries(self, fixed: str, varied: str) -> Summaries:
         trials = self.trials.query(fixed)
+        key = trials["measure"] + (" " + trials["method"] if self.calibration.every_method else "")
         return {
-            name: {
-                x: summarise(rows) for x, rows in trials[trials["measure"] == name].groupby(varied)
-            }
-            for name in self.calibration.measures
+            name: {x: summarise(rows) for x, rows in trials[key == name].groupby(varied)}
+            for name in self.measures
         }
 
 
@@ -49,11 +62,21 @@ def _percent(estimate: Estimate) -> Estimate:
     return Estimate(100 * estimate.value, 100 * estimate.low, 100 * estimate.high, estimate.n)
 
 
+def _of_protocols(rows: list[dict]) -> pd.DataFrame:
+    """Without the published protocol's columns, where no row has one."""
+    table = pd.DataFrame(rows)
+    if len(table) and table["Published protocol"].isna().all():
+        return table.drop(
+            columns=["Published protocol", "Its truth", "Published bias"], errors="ignore"
+        )
+    return table
+
+
 def overview(studies: list[Calibrated]) -> Section:
     rows = []
     for study in studies:
         for name, by_effect in study.by_effect().items():
-            measure, zero = study.calibration.measures[name], by_effect.get(0)
+            measure, zero = study.measures[name], by_effect.get(0)
             if zero:
                 rows.append(
                     {
@@ -81,8 +104,9 @@ def overview(studies: list[Calibrated]) -> Section:
             "Each repeat generates a data set, and scores one cheap method by the published "
             "protocol and by the fair one. The model that each protocol ends with is then tried on "
             "a large fresh sample, which gives its true score. Effect 1 is the generator's default "
-            "signal, and effect 0 has none.",
-            Table("zero_effect", caption, pd.DataFrame(rows), {"Chance": 1, "Coverage (%)": 0}),
+            "signal, and effect 0 has none. A general task has no published protocol, and scores "
+            "several methods.",
+            Table("zero_effect", caption, _of_protocols(rows), {"Chance": 1, "Coverage (%)": 0}),
         ],
     )
 
@@ -90,7 +114,7 @@ def overview(studies: list[Calibrated]) -> Section:
 def study_section(study: Calibrated) -> Section:
     calibration, name = study.calibration, study.name
     by_effect, by_size = study.by_effect(), study.by_size(calibration.sizing_effect)
-    labels = {key: measure.label for key, measure in calibration.measures.items()}
+    labels = {key: measure.label for key, measure in study.measures.items()}
     bias = [
         {
             "Score": labels[key],
@@ -121,33 +145,61 @@ def study_section(study: Calibrated) -> Section:
         " One fresh sample serves all repeats and effects, so its own sampling error shifts every "
         "bias alike, and is in no interval."
     ) * bool(calibration.reference)
+    sizing = (
+        f"How precisely a trial with so many {calibration.unit} would measure the fair score, "
+        f"at effect {calibration.sizing_effect:g}. Read off the size that gives the precision "
+        "you need; it holds as far as the generator's assumptions do."
+    )
+    claims = (
+        f"Each protocol's score and the truth, with {calibration.size} {calibration.unit}: "
+        "means over the repeats, with 95 % intervals for the scores."
+    )
+    scores = [Figure(f"{name}_claims", claims, partial(claims_figure, by_effect, study.measures))]
+    sizes: list[Item] = [
+        Figure(f"{name}_sizing", sizing, partial(sizing_figure, by_size, labels, calibration.unit)),
+        Table(f"{name}_precision", "The same numbers.", pd.DataFrame(precision)),
+    ]
+    if calibration.every_method:  # a panel for each method would not fit on the page
+        scores = [_methods_figure(study, by_effect)]
+        sizes = [Table(f"{name}_precision", sizing, pd.DataFrame(precision))]
     items: list[Item] = [
         calibration.method,
         *(f"{measure.label}: {measure.meaning}" for measure in calibration.measures.values()),
-        Figure(
-            f"{name}_claims",
-            f"Each protocol's score and the truth, with {calibration.size} {calibration.unit}: "
-            "means over the repeats, with 95 % intervals for the scores.",
-            partial(claims_figure, by_effect, calibration.measures),
-        ),
+        *scores,
         Table(
             f"{name}_bias",
             "Bias is the score less that protocol's truth. Coverage is that of the fair protocol's "
             f"95 % intervals, over the repeats that gave one.{shared_error}",
-            pd.DataFrame(bias),
+            _of_protocols(bias),
             digits,
         ),
-        Figure(
-            f"{name}_sizing",
-            f"How precisely a trial with so many {calibration.unit} would measure the fair score, "
-            f"at effect {calibration.sizing_effect:g}. Read off the size that gives the precision "
-            "you need; it holds as far as the generator's assumptions do.",
-            partial(sizing_figure, by_size, labels, calibration.unit),
-        ),
-        Table(f"{name}_precision", "The same numbers.", pd.DataFrame(precision)),
+        *sizes,
         _coverage_table(study),
     ]
     return Section(study.title, items)
+
+
+def _methods_figure(study: Calibrated, by_effect: Summaries) -> Figure:
+    calibration = study.calibration
+
+    def scores(key: str, effect: float) -> list[Estimate]:
+        own = (by_effect[f"{key} {name}"].get(effect) for name in study.methods)
+        return [summary["fair"] if summary else Estimate(np.nan) for summary in own]
+
+    panels = [
+        figures.Panel(
+            measure.label,
+            {f"Effect {effect:g}": scores(key, effect) for effect in calibration.effects},
+            {} if measure.chance is None else {"Chance": measure.chance},
+        )
+        for key, measure in calibration.measures.items()
+    ]
+    caption = (
+        f"Each method's fair score with {calibration.size} {calibration.unit}: the mean over the "
+        "repeats, with its 95 % interval."
+    )
+    draw = partial(figures.rows, list(study.methods.values()), panels)
+    return Figure(f"{study.name}_claims", caption, draw)
 
 
 def _coverage_table(study: Calibrated) -> Table:
@@ -162,7 +214,7 @@ def _coverage_table(study: Calibrated) -> Table:
             for title, cases in columns.items()
             if size in cases[name]
         }
-        for name, measure in calibration.measures.items()
+        for name, measure in study.measures.items()
         for size in sizes
     ]
     caption = (

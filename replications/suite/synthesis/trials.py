@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,14 @@ _COLUMNS = ["paper", "paper_truth", "fair", "low", "high", "fair_truth"]
 
 
 def run_trials(
-    study: str, calibration: Calibration, repeats: int, seed: int, runner: Runner
+    study: str,
+    calibration: Calibration,
+    repeats: int,
+    seed: int,
+    runner: Runner,
+    methods: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """One row for each effect, size, repeat and measure. Fewer repeats are a prefix of more."""
+    """By effect, size, repeat, measure and method. Fewer repeats are a prefix of more."""
     cases = [(float(effect), calibration.size, repeats) for effect in calibration.effects]
     fewer = max(2, round(_SIZING_SHARE * repeats))
     cases += [
@@ -32,10 +38,16 @@ def run_trials(
     if make := calibration.reference:
         fresh = {e: Task(partial(make, derive_seed(seed, "fresh"), e)) for e in shared}
         shared = {e: [made] for e, made in runner.run(f"{study}: truth", fresh).items()}
+    given = {"methods": methods} if calibration.every_method else {}
     tasks = {
         (effect, size, n): Task(
             partial(
-                calibration.trial, derive_seed(seed, "trial", n), effect, size, *shared[effect]
+                calibration.trial,
+                derive_seed(seed, "trial", n),
+                effect,
+                size,
+                *shared[effect],
+                **given,
             ),
             size,
         )
@@ -43,11 +55,12 @@ def run_trials(
         for n in range(count)
     }
     rows = [
-        (*case, measure, t.paper, t.paper_truth, *t.fair[:3], t.fair_truth)
+        (*case, *(key if given else (key, "")), t.paper, t.paper_truth, *t.fair[:3], t.fair_truth)
         for case, trials in runner.run(study, tasks, optional=True).items()
-        for measure, t in trials.items()
+        for key, t in trials.items()
     ]
-    return pd.DataFrame(rows, columns=["effect", "size", "repeat", "measure", *_COLUMNS])
+    table = pd.DataFrame(rows, columns=["effect", "size", "repeat", "measure", "method", *_COLUMNS])
+    return table if given else table.drop(columns="method")
 
 
 def coverage(trials: pd.DataFrame) -> Estimate:

@@ -1,0 +1,3 @@
+# @package _global_
+task:
+  most_left_out: 12

@@ -1,0 +1,164 @@
+"""Cuts windows out of a series, fits a method on some, and has it score others."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from replications.benchmark.tasks.alarm.windows import (
+    Alarm,
+    Outcomes,
+    Windows,
+    mean,
+    steps_in_a_day,
+)
+from replications.benchmark.tasks.series import Series
+from replications.common.errors import UserError
+from replications.common.methods import answer, call
+from replications.common.safeguards.look_ahead import held_out_answer
+
+_MOST_LEARNED, _MOST_VALUES_LEARNED = 50_000, 12 * 10**6
+_VALUES_AT_ONCE, _CHECKED_BATCHES = 10**6, 8
+_HARMONICS = 4
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What windows are cut from. It has neither the units' names nor the age of their records."""
+
+    values: np.ndarray
+    """Sensors by rows."""
+    facts: np.ndarray
+    """Facts by units."""
+    unit: np.ndarray
+    phase: np.ndarray
+    """Each row's step of the day, or 0 where no daily rhythm is taken out."""
+    history: int
+    step_hours: float
+    sensor_names: tuple[str, ...]
+    fact_names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, series: Series, history: int, with_rhythm: bool = True) -> Self:
+        day = steps_in_a_day(series.step.hours) * with_rhythm or 1
+        phase = (series.step.number(series.time) % day).astype(np.int16)
+        values, facts = np.ascontiguousarray(series.values.T), series.facts.to_numpy(float).T
+        names = series.sensors, tuple(series.facts)
+        return cls(values, facts, series.unit, phase, history, series.step.hours, *names)
+
+    def at(self, rows: np.ndarray) -> np.ndarray:
+        cut = np.empty((self.history, len(self.values), len(rows)))
+        for back, step in enumerate(cut[::-1]):
+            self.values.take(rows - back, axis=1, out=step, mode="clip")
+        return cut
+
+    def excerpt(self, rows: np.ndarray) -> tuple[Self, np.ndarray]:
+        """These rows' windows end to end, and the rows' new numbers."""
+        kept = (rows[:, None] - np.arange(self.history)[::-1]).ravel()
+        part = replace(
+            self, values=self.values[:, kept], unit=self.unit[kept], phase=self.phase[kept]
+        )
+        return part, np.arange(self.history - 1, len(kept), self.history)
+
+    @property
+    def values_per_case(self) -> int:
+        return self.history * max(len(self.values), 1)
+
+
+class Herd(NamedTuple):
+    """What is usual in the training units, by sensor."""
+
+    level: np.ndarray
+    """NaN for a sensor that can be negative, whose swings do not grow with its level."""
+    rhythm: np.ndarray
+    """Sensors by the steps of a day."""
+
+    @classmethod
+    def of(cls, readings: Readings, quiet: np.ndarray) -> Self:
+        values, phase = readings.at(quiet), readings.phase[quiet]
+        level, day = mean(mean(values).T), steps_in_a_day(readings.step_hours) or 1
+        is_amount = ~(values < 0).any(axis=(0, 2)) & (level > 0)
+        herd = cls(np.where(is_amount, level, np.nan), np.zeros((len(level), day)))
+        if not readings.phase.any():
+            return herd
+        # A history shorter than a day has the rhythm in its own mean.
+        centre = mean(values) if readings.history >= day else level[:, None]
+        swings = (values[-1] - centre) / herd.size(values)
+        angles = (
+            np.outer(np.arange(day), np.arange(1, min(_HARMONICS, day // 2) + 1)) * 2 * np.pi / day
+        )
+        waves = np.hstack([np.cos(angles), np.sin(angles)])
+        for rhythm, swing in zip(herd.rhythm, swings, strict=True):
+            read = ~np.isnan(swing)
+            seen = waves[phase[read]]
+            stiffness = 10 * np.eye(waves.shape[1])
+            rhythm[:] = waves @ np.linalg.solve(seen.T @ seen + stiffness, seen.T @ swing[read])
+        return herd
+
+    def size(self, values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(mean(values) / self.level[:, None], nan=1).clip(0.2, 5)
+
+    def windows(self, readings: Readings, rows: np.ndarray) -> Windows:
+        values, phase = readings.at(rows), readings.phase[rows]
+        size, rhythm = self.size(values), np.zeros(values.shape)
+        if self.rhythm.any():
+            for back, step in enumerate(rhythm[::-1]):
+                np.multiply(np.roll(self.rhythm, back, axis=1).take(phase, axis=1), size, out=step)
+        names = readings.sensor_names, readings.fact_names
+        facts = readings.facts[:, readings.unit[rows]]
+        return Windows(values, rhythm, size, facts, *names, readings.step_hours)
+
+
+class Lesson(NamedTuple):
+    rows: np.ndarray
+    outcomes: Outcomes
+
+    @staticmethod
+    def draw(truth: np.ndarray, offered: np.ndarray, values_per_case: int) -> np.ndarray:
+        """The places of the cases to learn from, in random order, which tells nothing of time.
+
+        Of very many, a part, in which those before an event have at least a quarter.
+        """
+        rng, most = np.random.default_rng(0), most_learned(values_per_case)
+        near, far = np.flatnonzero(offered & truth), np.flatnonzero(offered & ~truth)
+        count = min(len(near), max(most // 4, round(most * len(near) / offered.sum())))
+        drawn = rng.choice(near, count, False), rng.choice(far, min(most - count, len(far)), False)
+        return rng.permutation(np.concatenate(drawn))
+
+
+def most_learned(values_per_case: int) -> int:
+    return min(_MOST_LEARNED, max(_MOST_VALUES_LEARNED // values_per_case, 2000))
+
+
+class Fitted(NamedTuple):
+    alarm: Alarm
+    herd: Herd
+
+    def scores(self, readings: Readings, rows: np.ndarray, checked: bool = True) -> np.ndarray:
+        """In batches. Of very many, an even few are checked for looking ahead."""
+        size = max(_VALUES_AT_ONCE // readings.values_per_case, 1000)
+        starts, found = range(0, len(rows), size), np.empty(len(rows))
+        to_check = starts[:: len(starts) // _CHECKED_BATCHES or 1] if checked else ()
+        for start in starts:
+            batch, ask = (
+                slice(start, start + size),
+                held_out_answer if start in to_check else answer,
+            )
+            found[batch] = ask(self.alarm, "alarm_score", self.herd.windows(readings, rows[batch]))
+        return found
+
+
+def fit(alarm: Alarm, readings: Readings, lesson: Lesson) -> Fitted:
+    rows, outcomes = lesson
+    if len(set(outcomes.truth)) < 2:
+        raise UserError("A fold has only quiet rows to learn from, or none. Add units with events.")
+    herd, fitted = Herd.of(readings, rows[~outcomes.truth]), deepcopy(alarm)
+    call(fitted, "learn", herd.windows(readings, rows), outcomes)
+    return Fitted(fitted, herd)
+
+
+def fit_and_score(
+    alarm: Alarm, readings: Readings, lesson: Lesson, rows: np.ndarray, checked: bool
+) -> np.ndarray:
+    return fit(alarm, readings, lesson).scores(readings, rows, checked)

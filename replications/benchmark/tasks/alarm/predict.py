@@ -1,0 +1,170 @@
+"""Alarms for new rows, from a method that the fair test has measured on the training data."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from replications.benchmark import prediction
+from replications.benchmark.events import alarm_measures, probability
+from replications.benchmark.events import predict as shared
+from replications.benchmark.prediction import FLAG, Prediction, Predictor
+from replications.benchmark.run import Run
+from replications.benchmark.tasks.alarm import report
+from replications.benchmark.tasks.alarm.cases import REASONS, why_unscored
+from replications.benchmark.tasks.alarm.fitting import Fitted, Lesson, Readings, fit
+from replications.benchmark.tasks.alarm.methods import as_alarm
+from replications.benchmark.tasks.alarm.problem import AlarmProblem, problem
+from replications.benchmark.tasks.alarm.settings import AlarmSettings
+from replications.benchmark.tasks.alarm.threshold import Thresholds
+from replications.benchmark.tasks.alarm.windows import Alarm
+from replications.benchmark.tasks.layout import SERIES, UNITS, Layout
+from replications.benchmark.tasks.series import Series, lay_out_new
+from replications.benchmark.tasks.spans import Span
+from replications.common.data import Data
+from replications.common.errors import UserError
+from replications.common.methods import CHALLENGER
+from replications.common.safeguards import health, level
+from replications.common.seeds import derive_seed
+
+_PROBED = 3000
+
+
+class Watcher(NamedTuple):
+    """All that scoring new rows takes. It holds no training row."""
+
+    name: str
+    fitted: Fitted
+    thresholds: Thresholds
+    layout: Layout
+    own: Span | None
+    limits: tuple[health.Limits, ...]
+    history: int
+    takes_rhythm: bool
+    seen: np.ndarray
+    """Each sensor's lowest and highest reading."""
+    bound: dict[str, tuple[level.Tolerance, np.ndarray]]
+    """The sensors whose scale matters to the method, with the training units' mean readings."""
+
+
+def train(run: Run[AlarmSettings], name: str) -> shared.Model[Watcher]:
+    task, method = problem(run.data, run.settings), run.methods[name]
+    cases, series, label = task.cases, task.cases.series, getattr(method, "label", name)
+    fair = list(task.held_out({name: method}, run))
+    prediction.refuse_failure(run.runner.failures, name)
+    thresholds = task.thresholds(np.flatnonzero(task.tested), fair[0]["prediction"].to_numpy())
+    threshold = thresholds.at(task.false_alarms)
+    alarm = as_alarm(name, method, derive_seed(run.seed, "fit"))
+    final = partial(_fit_on_all, alarm, task, threshold)
+    fitted, bound = shared.in_this_process("The final fit", name, final)
+    seen = np.array([np.fmin.reduce(series.values), np.fmax.reduce(series.values)])
+    form = series.layout, series.own, series.limits, cases.history, cases.takes_rhythm
+    metrics, words = task.kind.metrics(fair[0])[name], report.words(task)
+    wording = shared.Wording(
+        label,
+        words,
+        task.words.target,
+        "on held-out training data",
+        f"The probabilities hold {words.assumed}; task.event_rate sets the events per 100 "
+        f"{words.unit}-days.",
+        [alarm_measures.table("measured_error", {label: metrics}, words)],
+        [
+            *task.prose("columns", never=np.isinf(threshold), flag=FLAG),
+            *(f"In training: {note}" for note in [task.words.split, *task.notes]),
+        ],
+        caveats=report.limits(task)[:1],
+    )
+    calibration = probability.Calibration.of(fair[0], task.barn.rate)
+    watcher = Watcher(name, fitted, thresholds, *form, seen, bound)
+    return shared.Model(watcher, threshold, metrics, calibration, wording)
+
+
+def _fit_on_all(alarm: Alarm, task: AlarmProblem, threshold: float) -> tuple[Fitted, dict]:
+    readings, series = task.readings, task.cases.series
+    lesson: Lesson = task.lesson(np.ones(len(task.cases), dtype=bool))
+    fitted, truth = fit(alarm, readings, lesson), lesson.outcomes.truth[:_PROBED]
+    some, rows = readings.excerpt(lesson.rows[:_PROBED])
+
+    def rings(sensor: int, factor: float) -> np.ndarray:
+        factors = np.where(np.arange(len(some.values)) == sensor, factor, 1)[:, None]
+        return fitted.scores(replace(some, values=some.values * factors), rows, False) >= threshold
+
+    bound = {}
+    for sensor in np.flatnonzero(fitted.herd.level > 0).tolist():
+        if (allowed := level.tolerance(partial(rings, sensor), truth)) != (0, np.inf):
+            means = pd.Series(series.values[:, sensor]).groupby(series.unit).mean().dropna()
+            bound[series.sensors[sensor]] = allowed, np.sort(means)
+    return fitted, bound
+
+
+def new_cases(watcher: Watcher, new: Data) -> shared.Cases:
+    series = lay_out_new(new, watcher.layout, watcher.history, watcher.own, watcher.limits)
+    step, why = series.step, why_unscored(series, watcher.history)
+    if (series.age + 1 < watcher.history).all():
+        raise UserError(
+            f"{new.file('series')}: an alarm looks back over {step * watcher.history}, and no "
+            "record is that long. Add earlier rows, or lower task.history."
+        )
+    scored, score = np.flatnonzero(why == 0), np.full(len(series), np.nan)
+    readings = Readings.of(series, watcher.history, watcher.takes_rhythm)
+    scoring = partial(watcher.fitted.scores, readings, scored)
+    score[scored] = shared.in_this_process("New rows", watcher.name, scoring)
+
+    failed = series.states.max(axis=1)
+    reason = np.where(why == 1, health.REASONS.astype(object)[failed], REASONS[why])
+    rows = pd.DataFrame(
+        {"unit": series.units[series.unit], "time": series.time, "known_at": series.known_at}
+    )
+    for sensor, (allowed, means) in watcher.bound.items():
+        withheld = _at_another_level(series, sensor, rows, allowed, means)
+        reason = np.where(reason == "", withheld, reason)
+    lacks, which = np.unique(np.isnan(series.values), axis=0, return_inverse=True)
+    rows["missing"] = np.array([", ".join(np.array(series.sensors)[own]) for own in lacks])[which]
+    beyond = ((series.values < watcher.seen[0]) | (series.values > watcher.seen[1])).any(axis=1)
+    return shared.Cases(
+        rows,
+        score,
+        reason,
+        (health.readings_in(beyond, watcher.history) > 0) & (why == 0),
+        rows["unit"],
+        rows["known_at"],
+        "rows",
+        "{:%Y-%m-%d %H:%M}" if step.hours < 24 else "{:%Y-%m-%d}",
+        pd.Timedelta(hours=step.hours),
+        remarks=series.notes,
+    )
+
+
+def _at_another_level(
+    series: Series, sensor: str, rows: pd.DataFrame, allowed: level.Tolerance, means: np.ndarray
+) -> np.ndarray:
+    """For each row, why it is withheld. Only the herd's level counts: a unit's may be the sign."""
+    values = pd.Series(series.values[:, series.sensors.index(sensor)])
+    so_far = (
+        values.fillna(0).groupby(series.record).cumsum()
+        / values.notna().groupby(series.record).cumsum()
+    )
+    new = pd.DataFrame({"unit": series.unit, "time": rows["known_at"], "level": so_far})
+    # A mean over less than a day has the daily rhythm in it.
+    new = new[((series.age + 1) * series.step.hours >= 24) & so_far.notna()]
+    if new.empty:
+        return np.full(len(rows), "")
+    training = pd.DataFrame({"unit": range(len(means)), "level": means})
+    why = level.other_level(new, training, allowed, each_unit=False).reindex(
+        rows.index, fill_value=""
+    )
+    return (f"{sensor}: " + why).where(why != "", "").to_numpy(dtype=object)
+
+
+def predict(run: Run[AlarmSettings], new: Data, name: str) -> Prediction:
+    model = train(run, name)
+    cases = new_cases(model.fitted, new)
+    seen = prediction.seen_in_training(
+        new.tables["series"], run.data.tables["series"], ["unit", "time"]
+    )
+    return shared.predict(model, cases._replace(remarks=[*cases.remarks, *seen]))
+
+
+PREDICTOR = Predictor((SERIES, UNITS), (CHALLENGER, "logistic"), predict)

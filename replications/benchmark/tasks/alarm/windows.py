@@ -1,0 +1,138 @@
+"""All that an alarm method sees of a case: its last readings, and its unit's fixed facts.
+
+Every window is equally long and lies wholly inside its record, so none can tell the record's age.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Windows:
+    readings: np.ndarray
+    """Steps by sensors by cases, oldest first, with NaN for a gap."""
+    rhythm: np.ndarray
+    """What the time of day adds to each of them in the training units, on average."""
+    size: np.ndarray
+    """Sensors by cases: the window's mean over the training units', or 1 if it can be negative."""
+    facts: np.ndarray
+    """Facts by cases."""
+    sensor_names: tuple[str, ...]
+    fact_names: tuple[str, ...]
+    step_hours: float
+
+    def __len__(self) -> int:
+        return self.readings.shape[-1]
+
+    def __getitem__(self, cases: np.ndarray) -> Self:
+        arrays = ("readings", "rhythm", "size", "facts")
+        return replace(self, **{name: getattr(self, name).take(cases, axis=-1) for name in arrays})
+
+    @cached_property
+    def steady(self) -> np.ndarray:
+        """The readings without the herd's daily rhythm."""
+        return self.readings - self.rhythm
+
+    @property
+    def day(self) -> int:
+        """The steps in a day, or 0 where a day is not two or more whole steps."""
+        return steps_in_a_day(self.step_hours)
+
+    def at_most_hourly(self) -> Self:
+        """Shorter steps become means over about an hour, counted back from the last."""
+        size = min(math.floor(1 / self.step_hours + 1e-9), len(self.readings) // 12)
+        if size < 2:
+            return self
+        readings, rhythm = (
+            mean(x[len(x) % size :].reshape(-1, size, *x.shape[1:]).swapaxes(0, 1))
+            for x in (self.readings, self.rhythm)
+        )
+        return replace(self, readings=readings, rhythm=rhythm, step_hours=self.step_hours * size)
+
+
+class Outcomes(NamedTuple):
+    """What followed each training case."""
+
+    truth: np.ndarray
+    lead: np.ndarray
+    """The time to the next event, in horizons: under 1 where `truth`, and infinite if none."""
+    unit: np.ndarray
+    """Numbers that say which cases belong together, for a method's own validation."""
+    horizon_steps: float
+
+
+class Alarm(Protocol):
+    def learn(self, windows: Windows, outcomes: Outcomes) -> Self: ...
+
+    def alarm_score(self, windows: Windows) -> np.ndarray:
+        """A number for each case, from that case alone, which rises as an event nears."""
+
+
+def steps_in_a_day(step_hours: float) -> int:
+    """
+    >>> [steps_in_a_day(hours) for hours in (1 / 6, 2, 5, 24)]
+    [144, 12, 0, 0]
+    """
+    steps = round(24 / step_hours)
+    return steps if steps > 1 and math.isclose(steps * step_hours, 24) else 0
+
+
+def mean(values: np.ndarray) -> np.ndarray:
+    """Over the steps that have a reading, and NaN if none has."""
+    read = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(read, values, 0).sum(axis=0) / read.sum(axis=0)
+
+
+def spread(values: np.ndarray) -> np.ndarray:
+    """The standard deviation over the steps that have a reading, and NaN under two."""
+    count = (~np.isnan(values)).sum(axis=0)
+    return np.sqrt(
+        mean((values - mean(values)) ** 2) * count / np.where(count > 1, count - 1, np.nan)
+    )
+
+
+def filled(values: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """A gap takes the reading before it, or else the one after, or else its sensor's `usual`.
+
+    >>> filled(np.array([np.nan, 2, np.nan, 5])[:, None, None], np.zeros(1)).ravel().tolist()
+    [2.0, 2.0, 2.0, 5.0]
+    """
+    whole = values.copy()
+    for steps in (whole, whole[::-1]):
+        for before, step in pairwise(steps):
+            np.copyto(step, before, where=np.isnan(step))
+    return np.where(np.isnan(whole), usual[:, None], whole)
+
+
+class Level(NamedTuple):
+    """Each sensor's mean, and its usual spread within a window, over the training cases."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+
+    @classmethod
+    def of(cls, windows: Windows) -> Self:
+        sd = np.sqrt(mean((spread(windows.steady) / windows.size).T ** 2))
+        return cls(np.nan_to_num(mean(mean(windows.readings).T)), np.where(sd > 0, sd, 1))
+
+    def own(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and spread of each window's older half: what its newer half is judged by.
+
+        A few readings give a poor spread, so the usual one counts as six more of them.
+        """
+        older = windows.steady[: max(len(windows.steady) // 2, 1)]
+        centre, freedom = mean(older), ((~np.isnan(older)).sum(axis=0) - 1).clip(0)
+        usual = self.sd[:, None] * windows.size
+        squares = freedom * np.nan_to_num(spread(older)) ** 2 + 6 * usual**2
+        centre = np.where(np.isnan(centre), mean(windows.steady), centre)
+        return centre, np.sqrt(squares / (freedom + 6))
+
+    def standardised(self, windows: Windows) -> np.ndarray:
+        centre, sd = self.own(windows)
+        return (windows.steady - centre) / sd
