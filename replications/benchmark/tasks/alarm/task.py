@@ -63,7 +63,10 @@ TASK = Study(
             FAIR,
             "Fair test",
             Events("units", cross_validated=True),
-            method_settings=("sensors", "false_alarms", "event_rate", "unit_name"),
+            method_settings=(
+                *("sensors", "false_alarms", "event_rate", "unit_name"),
+                *("probe", "most_left_out", "width", "difference"),
+            ),
         ),
     ),
     predictor=PREDICTOR,
