@@ -316,7 +316,7 @@ def _fair_test_items(fair: dict[str, HeldOut]) -> list[Item]:
         Figure(
             "held_out_errors",
             text("held_out_errors"),
-            partial(figures.held_out_errors, fair),
+            partial(figures.held_out_errors, {h.noun: h.metrics for h in fair.values()}),
         ),
         *(tables.fair_test_table(names[protocol][0], held) for protocol, held in fair.items()),
     ]

@@ -18,7 +18,6 @@ from replications.piglet_temperature.baselines import BASELINES
 from replications.piglet_temperature.data import INPUTS, TARGETS, VARIABLES
 from replications.piglet_temperature.protocol import RANGES, Fit, Key, percentage_errors
 from replications.piglet_temperature.report.labels import method_label, short_name
-from replications.piglet_temperature.results import HeldOut
 
 _TREE_DEPTH = 3
 _UNITS_DRAWN = 6
@@ -205,15 +204,16 @@ def random_inputs(rows: pd.DataFrame, responses: Mapping[Key, Any]) -> Figure:
     return figure
 
 
-def held_out_errors(fair: Mapping[str, HeldOut]) -> Figure:
+def held_out_errors(fair: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Figure:
+    """The scores are by what is held out, target and method."""
     figure, axes = plotting.panels(len(fair), 3, 0.4 + 2.3 * len(fair), sharex="col", sharey=True)
-    parts = [(held_out, target) for held_out in fair.values() for target in TARGETS]
-    for ax, (held_out, target) in zip(axes, parts, strict=True):
-        errors = {method: metrics["rmse"] for method, metrics in held_out.metrics[target].items()}
+    parts = list(product(fair, TARGETS))
+    for ax, (noun, target) in zip(axes, parts, strict=True):
+        errors = {method: metrics["rmse"] for method, metrics in fair[noun][target].items()}
         plotting.interval_rows(ax, [method_label(method) for method in errors], [*errors.values()])
         ax.axhspan(len(errors) - len(BASELINES) - 0.5, len(errors), color="#EFEFEF", zorder=0)
         ax.axvline(errors["least_squares"].value, color=GREY, dashes=(4, 3), linewidth=0.8)
     for ax in axes[-3:]:
         ax.set(xlabel="RMSE (°C)", xlim=(0, None))
-    plotting.letter(axes, [f"{short_name(t)}, new {held.noun}" for held, t in parts])
+    plotting.letter(axes, [f"{short_name(t)}, new {noun}" for noun, t in parts])
     return figure
