@@ -22,6 +22,8 @@ class Data:
     origin: Origin = "real"
     files: Mapping[str, str] = field(default_factory=dict)
     """The file behind each table, for messages."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The user's own names for our columns."""
     checksums: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     clock: tzinfo | None = None

@@ -104,6 +104,7 @@ def as_data(study: Study, found: Reading, path: str) -> Data:
         name,
         "synthetic" if generated else "real",
         files={table: found.label(table) for table in found.sources},
+        headers=found.headers,
         checksums=checksums,
         notes=tuple(found.notes),
         clock=found.clock,

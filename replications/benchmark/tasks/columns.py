@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from replications.common.errors import UserError
 from replications.common.reading import headers
@@ -64,6 +65,20 @@ def labels(values: pd.Series) -> pd.Series:
     return values.map(names).astype("str")
 
 
+def whole_groups(units: pd.Series, groups: pd.Series) -> pd.Series:
+    """Each row's group, where groups that share a unit are one.
+
+    >>> whole_groups(pd.Series(list("aabc")), pd.Series(list("1223"))).tolist()
+    ['1 + 2', '1 + 2', '1 + 2', '3']
+    """
+    (group, names), unit = groups.factorize(sort=True), units.factorize()[0]
+    size, known = len(names) + unit.max() + 1, unit >= 0
+    pairs = group[known], len(names) + unit[known]
+    links = sparse.coo_array((np.ones(known.sum(), dtype=bool), pairs), shape=(size, size))
+    part = sparse.csgraph.connected_components(links, directed=False)[1][: len(names)]
+    return pd.Series(names).groupby(part).transform(" + ".join).take(group).set_axis(groups.index)
+
+
 class Coding(NamedTuple):
     """Columns as numbers. One of words gives a column for each level, such as `breed=jersey`."""
 
@@ -82,6 +97,14 @@ class Coding(NamedTuple):
             elif 1 < count <= min(_MOST_LEVELS, table[name].count() / 2):
                 levels[name] = tuple(sorted(_levels(table[name]).dropna().unique()))
         return cls(levels)
+
+    def columns(self, names: Sequence[str]) -> list[str]:
+        """Those that `apply` makes of these."""
+        return [
+            name if level is None else f"{name}={level}"
+            for name in names
+            for level in self.levels[name] or [None]
+        ]
 
     def apply(self, table: pd.DataFrame, file: str) -> pd.DataFrame:
         """A level that is new, like an empty cell, is missing."""

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from replications.benchmark.tasks import columns
 from replications.benchmark.tasks.aggregation import aggregate, interval_of, was_logged
@@ -89,12 +88,11 @@ class Series:
         known, count = self.group.codes >= 0, len(self.units)
         if len(lacking := np.setdiff1d(np.arange(count), self.unit[known])):
             raise UserError(f"No {self.layout.group} is given for {some_of(self.units[lacking])}.")
-        size = count + len(self.group.categories)
-        pairs = self.unit[known], count + self.group.codes[known].astype(int)
-        links = sparse.coo_array((np.ones(known.sum(), dtype=bool), pairs), shape=(size, size))
-        part = sparse.csgraph.connected_components(links, directed=False)[1]
-        names = pd.Series(self.group.categories).groupby(part[count:]).agg(" + ".join)
-        return names[part[:count]].to_numpy(dtype=object)
+        pairs = pd.DataFrame(
+            {"unit": self.unit[known], "group": self.group[known]}
+        ).drop_duplicates()
+        joined = columns.whole_groups(pairs["unit"], pairs["group"].astype("str"))
+        return joined.groupby(pairs["unit"]).first().to_numpy(dtype=object)
 
 
 def lay_out(data: Data, layout: Layout, history: int) -> Series:

@@ -19,17 +19,27 @@ Length = Annotated[Span, PlainValidator(Span.of), PlainSerializer(str)]
 
 
 class TaskSettings(Settings):
-    unit_name: Name | None = Field(None, description="What the pages call a unit, such as cow")
-    group: Name | None = Field(None, description="The column of the pens or herds")
-    probe: Name | None = Field(None, description="The method with which inputs are compared")
-    most_left_out: int = Field(200, ge=0, description="The most inputs that are left out in turn")
-    width: float | None = Field(None, gt=0, description="The interval width to plan a trial for")
-    difference: float | None = Field(None, gt=0, description="The difference to plan a trial for")
+    group: Name | None = Field(default=None, description="The column of the pens or herds")
+    unit_name: Name | None = Field(
+        default=None, description="What the pages call a unit, such as cow"
+    )
+    probe: Name | None = Field(
+        default=None, description="The method with which inputs are compared"
+    )
+    most_left_out: int = Field(
+        default=200, ge=0, description="The most inputs that are left out in turn"
+    )
+    width: float | None = Field(
+        default=None, gt=0, description="The interval width to plan a trial for"
+    )
+    difference: float | None = Field(
+        default=None, gt=0, description="The difference to plan a trial for"
+    )
 
 
 class SeriesSettings(TaskSettings):
-    sensors: Names | None = Field(None, description="The columns that methods may see")
-    step: Length | None = Field(None, description="The step to which rows are brought")
-    sum: Names | None = Field(None, description="The columns that are summed, not averaged")
-    history: Length | None = Field(None, description="How far a method looks back")
-    horizon: Length | None = Field(None, description="How far a method looks ahead")
+    sensors: Names | None = Field(default=None, description="The columns that methods may see")
+    step: Length | None = Field(default=None, description="The step to which rows are brought")
+    sum: Names | None = Field(default=None, description="The columns that are summed, not averaged")
+    history: Length | None = Field(default=None, description="How far a method looks back")
+    horizon: Length | None = Field(default=None, description="How far a method looks ahead")

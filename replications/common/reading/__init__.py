@@ -43,6 +43,7 @@ class Reading:
     clock: tzinfo | None = None
     """The UTC offset of all times, if it is known."""
     zone: tzinfo | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     """In a few lines: what was forgiven."""
     lost: list[str] = field(default_factory=list)
@@ -79,7 +80,8 @@ def read(
 
     Times with offsets go on `clock` if it is given, and otherwise on that of the earliest.
     """
-    reading, names = Reading(clock=clock, zone=options.zone), [schema.name for schema in schemas]
+    reading = Reading(clock=clock, zone=options.zone, headers=options.columns)
+    names = [schema.name for schema in schemas]
     if not isinstance(path, Path):
         return _read_frames(reading, path, schemas, options, key.removesuffix(".path"))
     locating.check_path(key, path, schemas)

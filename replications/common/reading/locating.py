@@ -110,6 +110,8 @@ def sources(
         return exports_in(sheets) or standard_sources(sheets, schema, other_tables, options)
     files = table_files(path)
     named = [file for file in files if file.stem.lower() == schema.name]
+    if not named and len(files) == 1 and schema.others and len(other_tables) == 1:
+        named = files
     if len(named) > 1:
         raise UserError(f"{path} has both {named[0].name} and {named[1].name}. Keep one.")
     if named:

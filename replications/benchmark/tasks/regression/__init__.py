@@ -1,0 +1,1 @@
+"""`task=regression`: what is this reading, given these conditions?"""
