@@ -11,7 +11,7 @@ task:
   most_left_out: 200
   width: null
   difference: null
-  candidates: {glm: 100, rf: 100, gbm: 100, dnn: 20}
+  candidates: {glm: 50, rf: 20, gbm: 30, dnn: 5}  # the piglet paper drew 1,000, and 2,000 networks
 
 # The training mean and least squares always run.
 methods:

@@ -29,6 +29,8 @@ class Searched(RegressorMixin, BaseEstimator):
     Over `most_rows` rows, the search and any network use that many.
     """
 
+    references = ("gorczyca2018",)
+
     def __init__(
         self,
         learners: Sequence[Any],

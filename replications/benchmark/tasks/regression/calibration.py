@@ -1,40 +1,52 @@
-"""One repeat of the fair test, with the truth from many fresh pens."""
+"""One repeat of the fair test for every method, with the truth from many fresh pens."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from replications.benchmark.run import Run
 from replications.benchmark.simulation import Calibration, Measure, Trial
-from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
+from replications.benchmark.tasks.evaluation import FAIR
 from replications.benchmark.tasks.regression.fitting import fit_and_predict
 from replications.benchmark.tasks.regression.problem import problem
 from replications.benchmark.tasks.regression.table import RegressionSettings
 from replications.common.data import Data
-from replications.common.running.tasks import Runner
+from replications.common.running.tasks import Runner, TaskError
 from replications.common.seeds import derive_seed
 from synthetic.regression import TARGET, generate
 
-_SETTINGS = RegressionSettings(target=TARGET, folds=5)
+_FRESH_PENS = 500
+_SETTINGS = RegressionSettings(target=TARGET, folds=4)
 
 
-def trial(seed: int, effect: float, pens: int) -> dict[str, Trial]:
-    data, method = Data(generate(seed=seed, effect=effect, pens=pens)), MixedModelWithTrees()
-    test, run = problem(data, _SETTINGS), Run(data, _SETTINGS, {}, "fast", seed, Runner())
-    fresh = generate(seed=derive_seed(seed, "fresh"), effect=effect, pens=300, missing=0)["table"]
-    y, effects = test.rows.y.to_numpy(), test.rows.effects.to_numpy(dtype=str)
-    said = fit_and_predict(method, test.X, y, effects, fresh[list(test.X)], seed)
-    truth = 1 - np.mean((fresh[TARGET] - said) ** 2) / np.mean((fresh[TARGET] - y.mean()) ** 2)
-    fair, careless = (
-        test.kind.estimates(pd.concat(way.held_out({**test.baselines, "own": method}, run)))[
-            "leak_free", TARGET, "own"
-        ]["skill"]
-        for way in (test, test.random_split())
+def trial(
+    seed: int, effect: float, pens: int, methods: Mapping[str, Any]
+) -> dict[tuple[str, str], Trial]:
+    data, fresh = (
+        Data(generate(seed=own, effect=effect, pens=size, pen_size=2, days=3, missing=0))
+        for own, size in [(seed, pens), (derive_seed(seed, "fresh"), _FRESH_PENS)]
     )
-    return {"skill": Trial(careless.value, truth, fair, truth)}
+    test, run = problem(data, _SETTINGS), Run(data, _SETTINGS, methods, "fast", seed, Runner())
+    fair = test.kind.estimates(pd.concat(test.held_out({**test.baselines, **methods}, run)))
+    if run.runner.failures:
+        raise TaskError(run.runner.failures[0])
+    y, effects = test.rows.y.to_numpy(), test.rows.effects.to_numpy(dtype=str)
+    new, truth, found = fresh.tables["table"][list(test.X)], fresh.tables["table"][TARGET], {}
+    for name, method in methods.items():
+        said = fit_and_predict(method, test.X, y, effects, new, seed)
+        skill = 1 - np.mean((truth - said) ** 2) / np.mean((truth - y.mean()) ** 2)
+        found["skill", name] = Trial(fair=fair[FAIR, TARGET, name]["skill"], fair_truth=skill)
+    return found
 
 
 CALIBRATION = Calibration(
-    method="The challenger, with whole pens held out. The truth is measured on 300 fresh pens.",
+    method=(
+        "Every configured method takes the fair test, with whole pens held out. Pen-mates share "
+        "their inputs and a part of their temperature, so a test that split a pen would find a "
+        f"signal where there is none. The truth is measured on {_FRESH_PENS} fresh pens."
+    ),
     trial=trial,
     measures={
         "skill": Measure(
@@ -42,6 +54,8 @@ CALIBRATION = Calibration(
         )
     },
     unit="pens",
-    size=24,
-    other_sizes=(6, 12, 48),
+    size=20,
+    other_sizes=(10,),
+    effects=(0, 1),
+    every_method=True,
 )

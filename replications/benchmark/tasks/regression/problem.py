@@ -139,7 +139,10 @@ def problem(data: Data, settings: RegressionSettings) -> Regression:
                 "flatters every method: name that column with data.columns.unit or task.group."
             )
     kind = replace(KIND, units=many, cross_validated=not forward)
-    words = Words(rows.target, split, "inputs", "the date and the time of day")
+    setup = (
+        f"The methods were given {listed(rows.coding.levels)}, in {len(rows.y):,} complete rows."
+    )
+    words = Words(rows.target, split, "inputs", "the date and the time of day", setup=setup)
     return Regression(rows, kind, words, fold, forward, rows.X, fold != _ONLY_TRAINS)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -22,11 +23,19 @@ from replications.benchmark.tasks.regression.rivals import LeastSquares
 from replications.benchmark.tasks.regression.table import TABLE, RegressionSettings
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.methods import CHALLENGER
+from replications.common.methods import CHALLENGER, accepts, is_classifier
 from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_seed
 from synthetic import regression as generator
+
+_WRITTEN = ("row", "target", "prediction", "low", "high", "reason")
+
+
+def suits(method: Any) -> bool:
+    return all(accepts(method, part) for part in ("fit(X, y)", "predict(X)")) and not is_classifier(
+        method
+    )
 
 
 def compute(run: Run[RegressionSettings]) -> Evaluation:
@@ -72,8 +81,6 @@ def predict(run: Run[RegressionSettings], new: Data, name: str) -> Prediction:
         caption="The predictions, with their 95 % intervals.",
     )
 
-
-_WRITTEN = ("row", "target", "prediction", "low", "high", "reason")
 
 TASK = Study(
     name="regression",
