@@ -149,5 +149,5 @@ def problem(data: Data, settings: RegressionSettings) -> Regression:
 def _periods(time: pd.Series) -> np.ndarray:
     """Rows of one date stay together."""
     days = time.dt.normalize() if time.dtype.kind == "M" else time
-    earlier = (days.rank(method="min").to_numpy() - 1) / len(days)
-    return np.floor(2 * _LATER_PERIODS * (earlier - 0.5)).clip(_ONLY_TRAINS).astype(int)
+    earlier = days.rank(method="min").to_numpy(dtype=int) - 1
+    return (2 * _LATER_PERIODS * earlier // len(days) - _LATER_PERIODS).clip(_ONLY_TRAINS)

@@ -68,7 +68,7 @@ def test_the_order_of_the_rows_changes_nothing():
 
 
 def test_later_times_are_predicted_from_earlier_ones_alone():
-    rows = table(days=10).assign(**{TARGET: lambda t: t["time"].dt.dayofyear * 1.0})
+    rows = table(days=10).assign(**{TARGET: lambda t: t["time"].dt.day_of_year * 1.0})
     said = held_out(posed(rows.assign(day=rows[TARGET]), hold_out="time", inputs=["day"]), Spy())
     assert len(said) == len(rows) / 2
     assert (said["prediction"] == said["truth"] - 7).all()
@@ -83,7 +83,7 @@ def test_names_and_row_numbers_are_no_inputs_and_words_only_if_named():
 
 def test_rows_of_one_animal_are_never_taken_for_independent():
     rows = table().rename(columns={"unit": "Cow ID", "group": "Pen"})
-    with pytest.raises(UserError, match='data.columns.unit="Cow ID"'):
+    with pytest.raises(UserError, match=r'data\.columns\.unit="Cow ID"'):
         posed(rows)
     assert posed(rows, group="pen").kind.units == "pens"
     assert posed(rows[[*INPUTS, TARGET]]).kind.units == "rows"
