@@ -23,7 +23,6 @@ from replications.suite.words import spell
 from replications.suite.workers import start_runner
 
 Source: TypeAlias = Frames | str | PathLike[str]
-_FRAMES = "data frames"
 
 
 def run(
@@ -277,7 +276,7 @@ def _source_words(key: str, source: Source | None, objects: dict[str, Any]) -> S
         kind = f"{type(source).__module__.partition('.')[0]} {type(source).__name__}"
         raise UserError(f"{key} takes pandas data frames or a path, and was given a {kind}.")
     objects[setting] = source
-    return [f"{setting}={_FRAMES}"]
+    return [f"{setting}={'the new' if key == 'input' else 'your'} data frames"]
 
 
 def _own_copy(name: str, method: Any) -> Any:

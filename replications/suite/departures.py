@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,8 @@ from replications.suite.config import SUBJECTS, Config, compose
 
 _LONGEST_NAME = 60
 _SETTINGS = ("study.", "task.")
+_PLAIN = {"seed", "engine", "data.effect"}
+_TOPIC = ("data.path", "task.target", "task.event")
 _NOT_SET = "not set"
 
 
@@ -20,6 +22,11 @@ class Departure(NamedTuple):
     meaning: str
     here: str
     paper: str
+
+    def applies_to(self, methods: Collection[str] | None) -> bool:
+        """Settings of a method that is not run are no departure. None stands for all methods."""
+        section, *path = self.key.split(".")
+        return section != "methods" or methods is None or path[0] in methods
 
     @property
     def is_choice(self) -> bool:
@@ -37,19 +44,20 @@ class Departure(NamedTuple):
 
 def departures(study: Study, config: Config) -> list[Departure]:
     """Every setting that differs from `profile=paper`, which holds the published ones."""
-    paper = compose([config.subject, "profile=paper"])
+    full = [config.subject, *_public_set(config), "profile=paper"]
+    paper = compose(full)
     found = []
     if study.engines and config.engine != paper.engine:
         here, there = study.engines[config.engine], study.engines[paper.engine]
         found.append(Departure("engine", "Libraries that fit the models", here, there))
     # On the same engine, so that its choice is not listed again for each method.
-    paper = compose([config.subject, "profile=paper", f"engine={config.engine}"])
+    paper = compose([*full, f"engine={config.engine}"])
     for key, (here, there) in _differences(config, paper).items():
         if key.startswith((*_SETTINGS, "methods.", "only", "data.effect")) or (
             key.startswith("data.generator.") and config.data.name == "synthetic"
         ):
             found.append(Departure(key, _meaning(study, key), _shown(here), _shown(there)))
-    return found
+    return [d for d in found if not study.is_task or d.applies_to(config.only)]
 
 
 def in_brief(found: Sequence[Departure]) -> list[str]:
@@ -86,9 +94,7 @@ def _words(key: str) -> str:
 
 def default_folder(config: Config) -> Path:
     """`reports/<profile>/<study>/<data>`, with any other difference added to the last name."""
-    groups = [config.subject, f"profile={config.profile}"]
-    if not config.data.path:  # a public set's own settings are no difference
-        groups.append(f"data={config.data.name}")
+    groups = [config.subject, *_public_set(config), f"profile={config.profile}"]
     differences = _differences(config, compose([*groups, f"engine={config.engine}"]))
     changed = {
         key: here
@@ -102,10 +108,17 @@ def default_folder(config: Config) -> Path:
         path = Path(config.data.path).expanduser().resolve()
         changed["data.path"], shown["data.path"] = str(path), path.stem
     words = "".join(f"-{key.rpartition('.')[2]}-{_shown(value)}" for key, value in shown.items())
+    if config.task and changed.keys() - _PLAIN:  # it has many keys, and a few say what it is about
+        words = "".join(f"-{shown[key]}" for key in _TOPIC if shown.get(key))
     name = re.sub(r"[^\w.-]+", "_", config.data.name + words).rstrip("._")
-    if changed.keys() - {"seed", "engine", "data.effect"} or len(name) > _LONGEST_NAME:
+    if changed.keys() - _PLAIN or len(name) > _LONGEST_NAME:
         name = name[:_LONGEST_NAME] + "-" + hashlib.sha256(repr(changed).encode()).hexdigest()[:8]
     return Path("reports", config.profile, config.study_name, name)
+
+
+def _public_set(config: Config) -> list[str]:
+    """A set brings settings for its task, which are no difference."""
+    return [f"data={config.data.name}"] * bool(config.task and not config.data.path)
 
 
 def _differences(config: Config, other: Config) -> dict[str, tuple[Any, Any]]:

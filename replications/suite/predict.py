@@ -228,7 +228,7 @@ def _document(
     methods: Collection[str],
 ) -> Document:
     learned = "synthetic data" if training.origin == "synthetic" else training.name
-    changed = [d for d in departures(study, config) if d.key != "only" and _applies(d.key, methods)]
+    changed = [d for d in departures(study, config) if d.key != "only" and d.applies_to(methods)]
     settings: list[Item] = [f"Every setting is that of profile=paper. The seed is {config.seed}."]
     if changed:
         headings = ["Setting", "Meaning", "Here", "Default" if study.is_task else "Published"]
@@ -250,12 +250,6 @@ def _document(
     )
     source = f"Learned from {learned}"[:90]
     return Document(f"{study.title}: predictions", banner, source, sections)
-
-
-def _applies(key: str, methods: Collection[str]) -> bool:
-    """Settings of methods that were not chosen are no departure."""
-    section, *path = key.split(".")
-    return section != "methods" or path[0] in methods
 
 
 def _told(whose: str, notes: Iterable[str]) -> list[str]:

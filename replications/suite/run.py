@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from replications.benchmark.contests import Contest
 from replications.benchmark.run import Run
 from replications.benchmark.study import Study
 from replications.common.article import Article, Table
@@ -159,16 +160,22 @@ class Result(Shown):
         yield from [*failures_in_brief(self.failures), *self.finding]
         if verdicts := self.record["verdicts"]:
             yield f"Claims: {', '.join(f'{n} {verdict}' for verdict, n in verdicts.items())}."
-        scores = self.article.scores
-        totals = scores[(scores["unit"] == "all") & scores["horizon"].isna()]
         for contest in (c for c in self._study.contests if c.protocol == "leak_free"):
-            metric = contest.kind.metric
-            columns: dict[str, dict[str, Estimate]] = {}
-            for row in totals[totals["metric"] == metric.name].itertuples():
-                if contest.covers(row.protocol, row.task):
-                    estimate = Estimate(row.value, row.low, row.high)
-                    columns.setdefault(row.task, {}).setdefault(row.method, estimate)
-            if columns:
-                shown = {task: pd.Series(columns[task]) for task in [*columns][:_MOST_TASKS_SHOWN]}
-                frame = pd.DataFrame(shown).rename_axis("method").reset_index()
-                yield Table("scores", f"{contest.title}: {metric.label} (95 % interval)", frame)
+            if len(frame := _leading_scores(self.article.scores, contest)):
+                caption = f"{contest.title}: {contest.kind.metric.label}, with its 95 % interval"
+                yield Table("scores", caption, frame)
+
+
+def _leading_scores(scores: pd.DataFrame, contest: Contest) -> pd.DataFrame:
+    """Methods by tasks, with the best at the first task on top."""
+    metric, columns = contest.kind.metric, dict[str, dict[str, Estimate]]()
+    totals = scores[(scores["unit"] == "all") & scores["horizon"].isna()]
+    totals = totals[(totals["protocol"] == contest.protocol) & (totals["metric"] == metric.name)]
+    for task in totals["task"].unique()[-_MOST_TASKS_SHOWN:]:
+        own = totals[totals["task"] == task].drop_duplicates("method")
+        if contest.covers(contest.protocol, task):
+            own = own.sort_values("value", ascending=not metric.higher_is_better, kind="stable")
+            columns[task] = {r.method: Estimate(r.value, r.low, r.high) for r in own.itertuples()}
+    methods = dict.fromkeys(method for own in columns.values() for method in own)
+    by_task = {task: [own.get(method) for method in methods] for task, own in columns.items()}
+    return pd.DataFrame({"method": list(methods)} | by_task)

@@ -7,6 +7,7 @@ and reads `2024_01` as a number.
 import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -155,6 +156,12 @@ def _is_list(value: Any) -> bool:
 
 
 def _hydra_value(value: Any) -> str:
+    if isinstance(value, timedelta):
+        return (
+            f"{value.total_seconds() / 3600:g}h"
+            if value.seconds % 3600 == 0
+            else f"{value.total_seconds() / 60:g}min"
+        )
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
         return f"{{{','.join(f'{key}:{_hydra_value(part)}' for key, part in value.items())}}}"

@@ -224,7 +224,7 @@ class Runner:
             progress.BarColumn(bar_width=18),
             progress.TextColumn("{task.fields[count]}"),
             progress.TimeRemainingColumn(elapsed_when_finished=True),
-            console=Console(stderr=True),
+            console=Console(stderr=True, force_jupyter=False),  # which would need ipywidgets
             disable=not self.show_progress,
         )
 

@@ -39,6 +39,7 @@ _LIBRARIES = {
     "scipy": "SciPy",
     "scikit-learn": "scikit-learn",
 }
+_ADDED = (".object", "._target_")
 _OPENING = (
     "Made from this run's settings and data: read it before you use it. Citations are in "
     "Pandoc's form, and their works are in references.bib."
@@ -113,7 +114,8 @@ def _data(run: Run, record: Mapping[str, Any], public: PublicData | None) -> str
         whose = "the study's own set" if data.own else "the public set"
         return f"The data were {whose} {_plain(data.name)} [@data-{public.name}], with {sizes}."
     if data.origin != "synthetic":
-        return f"The data ({_plain(data.name)}) had {sizes}."
+        file = f" ({_plain(data.name)})" * (not record["command"].startswith("herdbench."))
+        return f"The data{file} had {sizes}."
     effect = f", with its signal scaled by {keys['effect']:g}" * (keys["effect"] != 1)
     return f"The data were synthetic, from herdbench's generator{effect}, and had {sizes}."
 
@@ -172,7 +174,9 @@ def _scoring(contest: Contest, article: Article, fair: pd.DataFrame) -> Iterator
 def _settings(study: Study, record: Mapping[str, Any]) -> Iterator[str]:
     config, versions = record["config"], record["versions"]
     changed = [Departure(**d) for d in record["departures"] if d["key"] not in ("engine", "only")]
-    changed = [d for d in changed if not (study.is_task and d.is_choice) and _ran(d, config)]
+    # What a task was asked, and a method that was added, are told elsewhere.
+    told = {d for d in changed if d.is_choice and (study.is_task or d.key.endswith(_ADDED))}
+    changed = [d for d in changed if d not in told and d.applies_to(config["only"])]
     full = (
         "the task's full defaults" if study.is_task else "herdbench's full settings for the study"
     )
@@ -187,14 +191,6 @@ def _settings(study: Study, record: Mapping[str, Any]) -> Iterator[str]:
         f"{config['profile']} and seed {record['seed']}, on Python {versions['python']} with "
         f"{libraries}."
     )
-
-
-def _ran(departure: Departure, config: Mapping[str, Any]) -> bool:
-    """A method that was not run departs from nothing, and one that was added is told elsewhere."""
-    section, _, rest = departure.key.partition(".")
-    name = rest.partition(".")[0]
-    is_added = departure.is_choice and rest.endswith((".object", "._target_"))
-    return section != "methods" or (name in (config["only"] or [name]) and not is_added)
 
 
 def _software(record: Mapping[str, Any]) -> dict[str, str]:
