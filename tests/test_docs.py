@@ -124,6 +124,9 @@ def run_python(source, names):
 def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setenv(
+        "LOKY_MAX_CPU_COUNT", "1"
+    )  # workers take longer to start than examples to run
     yield
     for module in tmp_path.glob("*.py"):
         sys.modules.pop(module.stem, None)

@@ -276,7 +276,7 @@ def _source_words(key: str, source: Source | None, objects: dict[str, Any]) -> S
         kind = f"{type(source).__module__.partition('.')[0]} {type(source).__name__}"
         raise UserError(f"{key} takes pandas data frames or a path, and was given a {kind}.")
     objects[setting] = source
-    return [f"{setting}={'the new' if key == 'input' else 'your'} data frames"]
+    return [f"{setting}=your {'input' if key == 'input' else 'data frames'}"]
 
 
 def _own_copy(name: str, method: Any) -> Any:

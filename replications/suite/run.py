@@ -35,6 +35,7 @@ from replications.suite.workers import start_runner
 
 MANIFEST = "run.json"
 _MOST_TASKS_SHOWN = 4
+_FIGURES_WORTH_WORKERS = 12  # fewer are drawn before the workers have started
 
 
 class Outcome(NamedTuple):
@@ -137,7 +138,8 @@ class Result(Shown):
         """
         folder = Path(out).expanduser()
         folders.check_replaceable(folder, MANIFEST)
-        with Runner(self.record["timings"]["jobs"]) as runner:
+        is_many = len(self.figures) > _FIGURES_WORTH_WORKERS
+        with Runner(self.record["timings"]["jobs"] if is_many else 1) as runner:
             self.write(folder, saved_to(self.record, out), runner)
         return folder
 

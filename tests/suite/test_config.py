@@ -102,3 +102,4 @@ def test_list_names_studies_methods_and_data(capsys):
     assert main(["list"]) == 0
     listing = capsys.readouterr().out
     assert all(word in listing for word in ["calving", "poisson_hmm", "data=gorczyca2018"])
+    assert "task=alarm" in listing and "may hold units.csv: unit, [group], any other" in listing

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from replications.suite.check import check
-from replications.suite.cli import main
 from replications.suite.config import compose, options
 from replications.suite.departures import default_folder
 from replications.suite.run import run
@@ -71,8 +70,3 @@ def test_a_public_sets_settings_serve_its_task_alone():
 )
 def test_a_mistake_gets_its_remedy(words, message, refused, tmp_path):
     assert message in refused("run", *words, f"out={tmp_path / 'out'}")
-
-
-def test_list_shows_each_task_with_its_tables(capsys):
-    assert main(["list"]) == 0
-    assert "may hold units.csv: unit, [group], any other columns" in capsys.readouterr().out
