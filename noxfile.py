@@ -25,7 +25,8 @@ _environment: list[Path] = []
 def install(session: nox.Session) -> None:
     """Install herdbench, with pinned libraries, for the other sessions."""
     extra = ["--compile-bytecode"] if session.venv_backend == "uv" else []
-    session.install("--constraint", "constraints.txt", "--editable", ".[test,lint]", *extra)
+    wanted = ".[test,lint,peers]" if "peers=true" in session.posargs else ".[test,lint]"
+    session.install("--constraint", "constraints.txt", "--editable", wanted, *extra)
     _environment.append(Path(session.bin))
 
 
@@ -68,6 +69,12 @@ def compare(session: nox.Session) -> None:
 def calibration(session: nox.Session) -> None:
     """Measure each protocol's bias on data with a known truth. Overrides follow `--`."""
     _run(session, "herdbench", "calibrate", *session.posargs)
+
+
+@nox.session(python=False, requires=["install"])
+def leaderboard(session: nox.Session) -> None:
+    """Score every method on every public data set. After `--`, peers=true installs the peers."""
+    _run(session, "herdbench", "leaderboard", *session.posargs)
 
 
 @nox.session(python=False, requires=["install"])

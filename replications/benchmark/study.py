@@ -6,7 +6,7 @@ meets the same contract.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from replications.benchmark.barring import without_look_ahead
 from replications.benchmark.contests import Contest
@@ -19,6 +19,17 @@ from replications.common.reading.exports import Export
 from replications.common.tables.schema import Schema
 
 R = TypeVar("R")
+
+
+class Adapted(NamedTuple):
+    """The paper's method as an entrant of a general task, and so of the leaderboard."""
+
+    task: str
+    method: str
+    nearest: tuple[str, ...] = ()
+    """The public data sets that are closest to the paper's purpose."""
+    own_data: bool = False
+    """Whether the task's only set is the study's own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +58,7 @@ class Study(Generic[S, R]):
     contests: Sequence[Contest]
     """How runs are ranked in a comparison."""
     predictor: Predictor
+    entrant: Adapted | None = None
 
     generate: Callable[..., Tables]
     """Called with `seed`, `effect` and the keys of `data.generator`."""

@@ -65,7 +65,15 @@ class Download:
     text: str
 
 
-Item = str | Table | Figure | Unavailable | Download
+@dataclass(frozen=True)
+class Link:
+    """To a file that is written beside the page."""
+
+    name: str
+    caption: str
+
+
+Item = str | Table | Figure | Unavailable | Download | Link
 """A string is a paragraph of plain text."""
 
 

@@ -144,6 +144,16 @@ def _publish(words: list[str]) -> int:
     return _status(failures)
 
 
+def _leaderboard(words: list[str]) -> int:
+    with _loading():
+        from replications.benchmark.leaderboard.page import answer
+        from replications.suite.leaderboard import leaderboard
+
+    folder, results = leaderboard(*words, show_progress=True)
+    print(*answer(results), f"Leaderboard: {folder / 'index.html'}", sep="\n\n")
+    return int(any(one.failed for one in results.rounds))
+
+
 def _list(words: list[str]) -> int:
     with _loading():
         from replications.suite.catalogue import listing
@@ -187,6 +197,11 @@ COMMANDS = {
     ),
     "publish": Command(
         _publish, "[PART ...] [out=DIR]", "write the reports of reports/paper/, which takes hours"
+    ),
+    "leaderboard": Command(
+        _leaderboard,
+        "[task=NAME] [data=[A,B]] [+methods.NAME._target_=CLASS] [peers=false] [out=DIR]",
+        "score every method on every public data set",
     ),
     "list": Command(_list, "", "list the studies, tasks, methods and data sets"),
     "fetch": Command(_fetch, "NAME ... | all", "show public data sets' terms and download them"),

@@ -16,6 +16,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
+from replications.benchmark.datasets.catalogue import DATA_SETS
 from replications.benchmark.run import Engine
 from replications.calving.exports.keys import PostureKeys
 from replications.common.errors import UserError
@@ -212,6 +213,9 @@ def _choose_groups(words: Mapping[str, Word]) -> dict[str, str]:
             raise unknown(group, choice, options(group))
     if groups.keys() >= {*SUBJECTS}:
         raise UserError(f"Give either study={groups['study']} or task={groups['task']}, not both.")
+    public = DATA_SETS.get(groups.get("data", ""))
+    if public and groups.get("task", public.task) != public.task:
+        raise UserError(f"{public.name} is data for task={public.task}, not {groups['task']}.")
     if not groups.keys() & SUBJECTS:
         for subject in SUBJECTS:
             if near := difflib.get_close_matches(subject, list(words), n=1, cutoff=0.75):

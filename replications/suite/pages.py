@@ -59,6 +59,7 @@ def update_index(root: Path) -> None:
             studies=overview.studies(root),
             tasks=overview.tasks(root),
             calibrations=overview.pages_with(root, "calibration.json"),
+            leaderboard=overview.leaderboard_beside(root),
             comparisons=overview.pages_with(root, "comparison.json", "sweep.json"),
         )
         draft = root / ".index.html.herdbench-new"

@@ -76,3 +76,20 @@ def test_a_run_never_downloads(served, refused, tmp_path):
 
 def test_an_unknown_data_set_gets_the_nearest(refused):
     assert "Did you mean borchers2017?" in refused("fetch", "borchers")
+
+
+def test_a_file_in_a_folder_with_a_space_in_its_name_is_fetched(served, monkeypatch):
+    source, copy = served
+    (source.parent / "deep").mkdir()
+    source.rename(source.parent / "deep" / "two words.csv")
+    data = catalogue.find_public_data("")
+    checksums = {"two words.csv": data.checksums["hour.csv"]}
+    data = replace(data, checksums=checksums, folders={"two words.csv": "deep/"})
+    monkeypatch.setattr(catalogue, "find_public_data", lambda name: data)
+    assert main(["fetch", "borchers2017"]) == 0
+    assert copy.with_name("two words.csv").read_bytes() == CONTENT
+
+
+def test_the_leaderboard_names_every_missing_set_in_one_command(served, refused):
+    message = refused("leaderboard", "data=[doby_milk,ubc_water]")
+    assert message.endswith("Get them with: herdbench fetch doby_milk ubc_water\n")

@@ -12,7 +12,7 @@ _BATCHES = "rearing_batch_info.json"
 
 def _batches(folder: Path) -> pd.DataFrame:
     """When each pen's batch moved in, and when its first biter was removed."""
-    rows = pd.read_json(folder / _BATCHES, dtype=False, convert_dates=False)
+    rows = pd.read_json(folder / _BATCHES, dtype=False)
     removals = pd.to_datetime(rows["culpritremoval"].explode())
     return pd.DataFrame(
         {

@@ -70,6 +70,10 @@ def pages_with(root: Path, *manifests: str) -> list[str]:
     return sorted(path.parent.relative_to(root).as_posix() for path in paths)
 
 
+def leaderboard_beside(root: Path) -> bool:
+    return bool(read_manifest(root.parent / "leaderboard" / "leaderboard.json"))
+
+
 def _strength(run: Listed) -> tuple[int, bool]:
     is_partial = bool(run.record["failed_tasks"] or run.record["config"]["only"])
     return _EVIDENCE.index(run.origin), is_partial
