@@ -1,6 +1,5 @@
 """Keeps a method that looks ahead out of every result."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -42,13 +41,12 @@ def without_look_ahead(replicate: Callable[[Run], Article], run: Run) -> Article
 
 
 def _caught(failures: Sequence[Failure], methods: Collection[str]) -> dict[str, Failure]:
-    """Every study names the method in its tasks' labels."""
     return {
-        name: failure
+        failure.method: failure
         for failure in failures
-        if failure.cause.startswith(LookAheadError.__name__)
-        for name in ([failure.method] if failure.method else re.split(", |: ", failure.task))
-        if name in methods
+        if failure.method
+        and failure.method in methods
+        and failure.cause.startswith(LookAheadError.__name__)
     }
 
 
