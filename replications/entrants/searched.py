@@ -17,7 +17,7 @@ from replications.piglet_temperature import search
 _NAMES = {
     "GLM": "elastic net",
     "RF": "random forest",
-    "GBM": "gradient boosting",
+    "GBM": "boosted trees",
     "DNN": "neural network",
 }
 _PAPERS_INPUTS = 4
@@ -53,10 +53,12 @@ class Searched(RegressorMixin, BaseEstimator):
 
     @property
     def description(self) -> str:
-        draws = listed(f"{self.candidates[a.lower()]:,} of {_NAMES[a]}" for a in self._algorithms)
+        draws = listed(
+            f"{self.candidates[a.lower()]:,} for the {_NAMES[a]}" for a in self._algorithms
+        )
         return (
-            "The random search of Gorczyca et al. (2018), with their ranges of settings. It draws "
-            f"{draws}, where the paper drew 1,000 of each algorithm and 2,000 networks, so it "
+            "The random search of Gorczyca et al. (2018), with their ranges of settings. Candidates "
+            f"drawn: {draws}. The paper drew 1,000 for each algorithm and 2,000 networks, so this "
             "may do less well than their full search. Adapted: candidates are compared on whole "
             "held-out training animals or groups, the target is standardised, the forest's inputs "
             f"per split grow with the inputs, and at most {self.most_rows:,} rows are used in the "
