@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from replications.common.errors import UserError
 from replications.common.reading import clocks, faults, headers, repeats, units
 from replications.common.reading.sheets import Row, Sheet
 from replications.common.tables import parsing, periods
@@ -100,6 +101,8 @@ def read_columns(
     # A column with one of our names is not ours, if the user has named another for it.
     others = {f"{name} (in the file)" if name in found else name: at for name, at in others.items()}
     found, taken = found | others, taken | set(others.values())
+    if not found:
+        raise UserError(f"{sheet.label} holds no table.")
     cells = _rows_of_values(sheet, header, taken, tally)
     for name, place in others.items():
         is_reading = forgiving and parsing.mostly_numbers(cells[place])

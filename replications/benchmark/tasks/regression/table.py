@@ -35,7 +35,7 @@ HoldOut = Literal["unit", "group", "time", "row"]
 
 def _time(cells: pd.Series, dialect: parsing.Dialect) -> pd.Series:
     """Dates if it holds any, and otherwise a column like all others."""
-    if not parsing.mostly_numbers(cells):
+    if cells.str.fullmatch(r"-?\d+(?:[.,]\d+)?").sum() < cells.count() / 2:
         try:
             return periods.any_time(cells, dialect).dt.tz_localize(None)
         except parsing.Unreadable as bad:

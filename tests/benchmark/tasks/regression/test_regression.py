@@ -105,6 +105,15 @@ def test_what_cannot_be_tested_is_refused_with_the_cause(rows, keys, message):
         posed(rows, **keys)
 
 
+def test_a_file_gives_its_dates_in_any_spelling_and_an_empty_one_a_message(tmp_path):
+    rows, file = table(), tmp_path / "readings.csv"
+    words = {"task": "regression", "data": file, "settings": {"target": TARGET}}
+    rows.to_csv(file, sep=";", decimal=",", date_format="%d.%m.%Y")
+    assert hb.check(**words).tables["table"]["time"].tolist() == rows["time"].tolist()
+    file.write_text("")
+    assert "holds no table" in hb.check(**words).problems[0]
+
+
 def test_the_additive_model_recovers_a_curve_and_covers_new_groups():
     rng, group = np.random.default_rng(0), np.arange(3000) // 10
     X = rng.normal(size=(3000, 3))
