@@ -16,6 +16,7 @@ _COLUMNS = {
 
 def _load(folder: Path) -> Tables:
     visits = r_table(folder / _FILE).rename(columns=_COLUMNS)
+    visits["group"] = "pen " + visits["group"].astype("str")
     return standard(series=daily_feeding(visits.assign(time=r_dates(visits["Date"]))))
 
 

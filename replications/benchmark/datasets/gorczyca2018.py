@@ -30,6 +30,7 @@ def readings(folder: Path) -> pd.DataFrame:
 
 def _load(folder: Path) -> Tables:
     rows = readings(folder).dropna(subset=[*_TARGETS, "globe_temp"])
+    rows["pen"] = "pen " + rows["pen"]
     return standard(
         table=rows.drop(columns="day").rename(columns={"piglet": "unit", "pen": "group"})
     )

@@ -16,7 +16,7 @@ def _load(folder: Path) -> Tables:
         # R keeps a 64-bit integer in the bits of a double.
         "unit": rows["responder"].to_numpy().view("int64"),
         "time": pd.to_datetime(rows["visit_time"], unit="s").dt.normalize(),
-        "group": rows["location"].astype("str"),
+        "group": "pen " + rows["location"].astype("str"),
         "intake": grams["feed_intake"] / 1000,
         "minutes": rows["duration"] / 60,
         "weight": grams["weight"].where(grams["weight"] > 0) / 1000,

@@ -131,6 +131,12 @@ def test_the_index_states_cuts_and_links_the_other_pages(tmp_path, page_faults):
     assert page_faults(tmp_path) == []
 
 
+def test_the_index_links_a_leaderboard_that_lies_beside_it(tmp_path):
+    assert "leaderboard" not in index_of(tmp_path / "quick", a=["own"])
+    write(tmp_path / "leaderboard", "leaderboard.json")
+    assert 'href="../leaderboard/index.html"' in index_of(tmp_path / "quick")
+
+
 def test_a_cut_under_the_paper_profile_is_told_in_plain_words():
     cuts = ["methods.lstm.epochs=100", "study.fair_windows=1"]
     config = compose(["study=pig_activity", "profile=paper", *cuts])
