@@ -10,7 +10,7 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
-from replications.benchmark.prediction import FLAG, Prediction, Predictor
+from replications.benchmark.prediction import FLAG, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.calving.alarms import Alarm, as_alarms, fit_with_threshold
 from replications.calving.data import SCHEMAS
@@ -51,7 +51,7 @@ def fit(run: Run[CalvingSettings], name: str) -> events.Model[Fitted]:
     shuffled = replace(test, folds=_SHORT_TEST_FOLDS).shuffled(chosen, _SHORT_TEST_SHUFFLES, run)
     prediction.refuse_failure(run.runner.failures, name)
     alarm = as_alarms(chosen, test.width, run.seed)[name]
-    fitted, threshold = events.in_this_process("New cows", name, partial(_fit, name, alarm, test))
+    fitted, threshold = in_this_process("New cows", name, partial(_fit, name, alarm, test))
     wording = events.Wording(
         label=method_label(name),
         words=fair_report.words(test),
@@ -102,7 +102,7 @@ def cases(fitted: Fitted, new: Data) -> events.Cases:
     scored, scores = reason == "", np.full(len(rows), np.nan)
     if scored.any():
         score = partial(held_out_answer, fitted.alarm, "score", windows[scored])
-        scores[scored] = events.in_this_process("New cows", fitted.name, score)
+        scores[scored] = in_this_process("New cows", fitted.name, score)
     if scored.any() and fitted.tolerance != (0, np.inf):
         cows, times = (rows[column].to_numpy()[scored] for column in ("cow", "known_at"))
         levels = _levels(cows, windows[scored]).assign(time=times)

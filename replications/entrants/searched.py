@@ -57,12 +57,12 @@ class Searched(RegressorMixin, BaseEstimator):
             f"{self.candidates[a.lower()]:,} for the {_NAMES[a]}" for a in self._algorithms
         )
         return (
-            "The random search of Gorczyca et al. (2018), with their ranges of settings. Candidates "
-            f"drawn: {draws}. The paper drew 1,000 for each algorithm and 2,000 networks, so this "
-            "may do less well than their full search. Adapted: candidates are compared on "
-            "whole held-out training animals or groups, the target is standardised, the forest's "
-            f"inputs per split grow with the inputs, and at most {self.most_rows:,} rows are used "
-            "in the search and for a network."
+            "The random search of Gorczyca et al. (2018), with their ranges of settings. "
+            f"Candidates drawn: {draws}. The paper drew 1,000 for each algorithm and 2,000 "
+            "networks, so this may do less well than their full search. Adapted: candidates "
+            "are compared on whole held-out training animals or groups, the target is "
+            "standardised, the forest's inputs per split grow with the inputs, and at most "
+            f"{self.most_rows:,} rows are used in the search and for a network."
         )
 
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:

@@ -11,7 +11,7 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
-from replications.benchmark.prediction import FLAG, Prediction, Predictor
+from replications.benchmark.prediction import FLAG, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -62,7 +62,7 @@ class Rival(NamedTuple):
         scores = np.full(complete.shape, np.nan)
         if complete.any():
             score = partial(held_out_probabilities, self.classifier, X)
-            scores[complete] = events.in_this_process("New pens", self.name, score)
+            scores[complete] = in_this_process("New pens", self.name, score)
         return scores
 
 
@@ -156,7 +156,7 @@ def _rival(run: Run, trial: ann.Trial, name: str) -> tuple[Ensemble | Rival, str
     call = partial(
         baselines.fit, method, X[training], warned[training], derive_seed(run.seed, name)
     )
-    fitted = Rival(name, events.in_this_process("New pens", name, call))
+    fitted = Rival(name, in_this_process("New pens", name, call))
     return fitted, method_label(name), daily[name]
 
 

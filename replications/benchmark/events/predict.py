@@ -3,7 +3,7 @@
 A study or task says only how new rows become `Cases`, and gives its own `Wording`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -17,7 +17,6 @@ from replications.benchmark.prediction import FLAG, MOST_NAMED, Panel, Predictio
 from replications.common.article import Item
 from replications.common.intervals import Estimate
 from replications.common.report.words import some_of
-from replications.common.running.tasks import Runner, Task
 
 F = TypeVar("F")
 
@@ -79,11 +78,6 @@ class Cases(NamedTuple):
     remarks: Sequence[str] = ()
     """For the summary."""
     notes: Sequence[str] = ()
-
-
-def in_this_process(title: str, method: str, call: Callable[[], F]) -> F:
-    """For a final fit and its use: a user's fitted method may survive no worker and no cache."""
-    return Runner().run_method(title, {method: Task(call, method=method)})[method]
 
 
 def predict(model: Model, cases: Cases) -> Prediction:

@@ -10,7 +10,7 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import alarm_measures, probability
 from replications.benchmark.events import predict as shared
-from replications.benchmark.prediction import FLAG, Prediction, Predictor
+from replications.benchmark.prediction import FLAG, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm import report
 from replications.benchmark.tasks.alarm.cases import REASONS, why_unscored
@@ -58,7 +58,7 @@ def train(run: Run[AlarmSettings], name: str) -> shared.Model[Watcher]:
     threshold = thresholds.at(task.false_alarms)
     alarm = as_alarm(name, method, derive_seed(run.seed, "fit"))
     final = partial(_fit_on_all, alarm, task, threshold)
-    fitted, bound = shared.in_this_process("The final fit", name, final)
+    fitted, bound = in_this_process("The final fit", name, final)
     seen = np.array([np.fmin.reduce(series.values), np.fmax.reduce(series.values)])
     form = series.layout, series.own, series.limits, cases.history, cases.takes_rhythm
     metrics, words = task.kind.metrics(fair[0])[name], report.words(task)
@@ -110,7 +110,7 @@ def new_cases(watcher: Watcher, new: Data) -> shared.Cases:
     scored, score = np.flatnonzero(why == 0), np.full(len(series), np.nan)
     readings = Readings.of(series, watcher.history, watcher.takes_rhythm)
     scoring = partial(watcher.fitted.scores, readings, scored)
-    score[scored] = shared.in_this_process("New rows", watcher.name, scoring)
+    score[scored] = in_this_process("New rows", watcher.name, scoring)
 
     failed = series.states.max(axis=1)
     reason = np.where(why == 1, health.REASONS.astype(object)[failed], REASONS[why])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from replications.benchmark import prediction
 from replications.benchmark.numbers import predict as numbers
-from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor
+from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.forecast import model, split
 from replications.benchmark.tasks.forecast.adapters import as_forecaster
@@ -23,7 +23,6 @@ from replications.common.article import Table
 from replications.common.data import Data
 from replications.common.methods import CHALLENGER
 from replications.common.report import prose
-from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards import bounds, health
 from replications.common.seeds import derive_seed
 
@@ -56,7 +55,7 @@ def fit(run: Run[ForecastSettings], name: str) -> Fitted:
     cases = task.grid.cases(whole.training, whole.known_before)
     work = partial(model.fit, as_forecaster(name, method), cases, derive_seed(run.seed, "predict"))
     return Fitted(
-        Runner().run_method("Final fit", {name: Task(work)})[name],
+        in_this_process("Final fit", name, work),
         series.layout,
         series.own,
         series.limits,
@@ -78,7 +77,7 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     if (able := reason == "").any():
         cases, seen = grid.cases(last[able]), (fitted.model.lowest, fitted.model.highest)
         work = partial(fitted.model.forecast, past := cases.past(), cases.known_at)
-        said[:, able] = Runner().run_method("New rows", {"forecast": Task(work)})["forecast"]
+        said[:, able] = in_this_process("New rows", "forecast", work)
         outside[able] = prediction.outside(past.target, seen).any(axis=1)
     ends, ahead = last.repeat(horizon), np.tile(np.arange(1, horizon + 1), len(last))
     rows = pd.DataFrame(

@@ -10,7 +10,7 @@ from replications.benchmark import prediction
 from replications.benchmark.contests import Contest
 from replications.benchmark.datasets.catalogue import sets_for
 from replications.benchmark.numbers import predict as shared
-from replications.benchmark.prediction import Prediction, Predictor
+from replications.benchmark.prediction import Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.study import Study
 from replications.benchmark.tasks import columns
@@ -24,7 +24,6 @@ from replications.benchmark.tasks.regression.table import TABLE, RegressionSetti
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, accepts, is_classifier
-from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_seed
 from synthetic import regression as generator
@@ -53,13 +52,13 @@ def predict(run: Run[RegressionSettings], new: Data, name: str) -> Prediction:
     held_out = pd.concat(test.held_out(methods, run), ignore_index=True)
     prediction.refuse_failure(run.runner.failures, name)
 
-    def here(title: str, work: partial) -> object:
-        """Past the cache, which a user's fitted model may not go into."""
-        return Runner().run_method(title, {name: Task(work)})[name]
-
     training = rows.X.reset_index(drop=True), rows.y.to_numpy(), rows.effects.to_numpy(dtype=str)
-    fitted = here("All rows", partial(fit, method, *training, derive_seed(run.seed, "fit")))
-    said = pd.Series(here("New rows", partial(held_out_answer, fitted, "predict", X)), X.index)
+    fitted = in_this_process(
+        "All rows", name, partial(fit, method, *training, derive_seed(run.seed, "fit"))
+    )
+    said = pd.Series(
+        in_this_process("New rows", name, partial(held_out_answer, fitted, "predict", X)), X.index
+    )
     measured = [name for name, levels in rows.coding.levels.items() if levels is None]
     model = shared.Model.of(
         fitted, test.kind, held_out, name, test.baselines, targets=rows.y, inputs=rows.X[measured]
