@@ -33,6 +33,8 @@ methods:
     _target_: replications.entrants.hmm.Hmm
   dlm_networks:
     _target_: replications.entrants.dlm_networks.DlmNetworks
+  challenger:
+    _target_: replications.benchmark.tasks.alarm.challenger.Blend
 
 data:
   generator:

@@ -5,12 +5,11 @@ from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import stats
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
 from replications.benchmark.tasks.alarm.baselines import auc
-from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows, filled, mean
+from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows, filled, mean, spread
 from replications.common.seeds import derive_rng, derive_seed
 from replications.learners import classifiers
 from replications.learners.classifiers import Activation, Architecture, Trained
@@ -56,31 +55,31 @@ class View(NamedTuple):
     at_own_level: bool
 
 
-class Source(NamedTuple):
-    sensor: int
-    takes_root: bool
-    errors: Errors
+class Given(NamedTuple):
+    """Windows without gaps, as sensors by cases by steps, and the facts by cases."""
 
-    def readings(self, whole: np.ndarray) -> np.ndarray:
-        own = whole[:, self.sensor].T
-        return np.sqrt(own.clip(0)) if self.takes_root else own
-
-    def predictors(self, whole: np.ndarray, relative: np.ndarray, view: View) -> np.ndarray:
-        readings, last = self.readings(whole), slice(-view.steps, None)
-        errors = readings @ self.errors.weights[:, last] + self.errors.offsets[last]
-        raw = relative[last, self.sensor].T if view.at_own_level else readings[:, last]
-        return np.hstack([dlm.summaries(raw), dlm.summaries(errors)])
+    plain: np.ndarray
+    steady: np.ndarray
+    at_own_level: np.ndarray
+    facts: np.ndarray
 
 
 class Networks(NamedTuple):
-    """Those of the two training sets, which count as one."""
+    """One sensor's model, and the networks of the two training sets, which count as one."""
 
-    source: Source
+    sensor: int
+    errors: Errors
     view: View
-    pair: list[Trained]
+    pair: Sequence[Trained] = ()
 
-    def probability(self, whole: np.ndarray, relative: np.ndarray, facts: np.ndarray) -> np.ndarray:
-        predictors = self.source.predictors(whole, relative, self.view)
+    def predictors(self, given: Given) -> np.ndarray:
+        last, (weights, offsets) = slice(-self.view.steps, None), self.errors
+        errors = given.steady[self.sensor] @ weights[:, last] + offsets[last]
+        raw = given.at_own_level if self.view.at_own_level else given.plain
+        return np.hstack([dlm.summaries(raw[self.sensor][:, last]), dlm.summaries(errors)])
+
+    def probability(self, given: Given) -> np.ndarray:
+        predictors = self.predictors(given)
         return np.mean([network.probability(predictors) for network in self.pair], axis=0)
 
 
@@ -88,8 +87,8 @@ class Fixed(NamedTuple):
     scale: Scale
     model: LogisticRegression
 
-    def probability(self, whole: np.ndarray, relative: np.ndarray, facts: np.ndarray) -> np.ndarray:
-        return self.model.predict_proba(np.nan_to_num(self.scale.apply(facts)))[:, 1]
+    def probability(self, given: Given) -> np.ndarray:
+        return self.model.predict_proba(np.nan_to_num(self.scale.apply(given.facts)))[:, 1]
 
 
 class DlmNetworks(BaseEstimator):
@@ -124,37 +123,40 @@ class DlmNetworks(BaseEstimator):
         near, far = np.flatnonzero(outcomes.truth), np.flatnonzero(~outcomes.truth)
         kept = np.r_[near[:_MOST_JUDGED], far[:_MOST_JUDGED]]
         windows, truth, unit = windows[kept], outcomes.truth[kept], outcomes.unit[kept]
-        given, fold = self._inputs(windows), _folds(truth, unit)
+        last = windows.readings[-1]
+        skewness = mean((last - mean(last.T)[:, None]).T ** 3) / (spread(last.T) ** 3 + 1e-300)
+        self.takes_root_ = ~(last < 0).any(axis=1) & (skewness > 1)
+        given, fold = self._given(windows), _folds(truth, unit)
         members: list[tuple[Networks | Fixed, np.ndarray]] = []
-        for sensor, values in enumerate(windows.readings.swapaxes(0, 1)):
-            if np.nan_to_num(np.fmax.reduce(values, None) - np.fmin.reduce(values, None)) == 0:
-                continue
-            takes_root = np.nanmin(values) >= 0 and stats.skew(values[~np.isnan(values)]) > 1
-            quiet = Source(sensor, takes_root, Errors(*np.zeros((2, 1)))).readings(given[0])[~truth]
-            quiet = quiet[np.argsort(np.isnan(values[:, ~truth]).sum(axis=0), kind="stable")[:1000]]
+        for sensor, gaps in enumerate(np.isnan(windows.readings[..., ~truth]).sum(axis=0)):
+            quiet = given.steady[sensor][~truth][np.argsort(gaps, kind="stable")[:1000]]
             if np.ptp(quiet[:_TUNED_ON], axis=1).any():
-                source = Source(sensor, takes_root, Errors.of(quiet, windows.step_hours))
-                members.append(self._networks(source, given, _views(windows), truth, fold))
+                errors = Errors.of(quiet, windows.step_hours)
+                untrained = [Networks(sensor, errors, view) for view in _views(windows)]
+                members.append(self._trained(untrained, given, truth, fold))
         if len(windows.facts):
-            members.append(_fixed(given[2], truth, fold))
+            members.append(_fixed(given.facts, truth, fold))
         self.members_ = _ensemble(members, truth)
         return self
 
     def alarm_score(self, windows: Windows) -> np.ndarray:
-        given = self._inputs(windows.at_most_hourly())
-        members = [
-            rates._replace(probability=own.probability(*given)) for own, rates in self.members_
-        ]
+        given = self._given(windows.at_most_hourly())
+        members = [rates._replace(probability=m.probability(given)) for m, rates in self.members_]
         return _posterior(members) if members else np.zeros(len(windows))
 
-    def _inputs(self, windows: Windows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        whole, (centre, sd) = filled(windows.steady, self.level_.mean), self.level_.own(windows)
-        return whole, np.nan_to_num((whole - centre) / sd), windows.facts.T
+    def _given(self, windows: Windows) -> Given:
+        plain, steady = (filled(x, self.level_.mean) for x in (windows.readings, windows.steady))
+        centre, sd = self.level_.own(windows)
+        at_own_level = np.nan_to_num((steady - centre) / sd)
+        for values in (plain, steady):
+            values[:, self.takes_root_] = np.sqrt(values[:, self.takes_root_].clip(0))
+        plain, steady, at_own_level = np.moveaxis([plain, steady, at_own_level], 1, -1)
+        return Given(plain, steady, at_own_level, windows.facts.T)
 
-    def _networks(
-        self, source: Source, given: tuple, views: list[View], truth: np.ndarray, fold: np.ndarray
+    def _trained(
+        self, untrained: list[Networks], given: Given, truth: np.ndarray, fold: np.ndarray
     ) -> tuple[Networks, np.ndarray]:
-        """And their out-of-fold probabilities."""
+        """The best of these views with its best networks, and their out-of-fold probabilities."""
         grid = ann.architectures(self.activations, self.layers, shared_ratio=True)
 
         def train(
@@ -176,17 +178,17 @@ class DlmNetworks(BaseEstimator):
                 found[:, held] = [network.probability(X[held]) for network in trained]
             return found
 
-        tables = {view: source.predictors(given[0], given[1], view) for view in views}
-        view = max(views, key=lambda view: auc(truth, validated(tables[view], grid[:1])[0]))
+        tables = [candidate.predictors(given) for candidate in untrained]
+        view = np.argmax([auc(truth, validated(X, grid[:1])[0]) for X in tables])
         held_out = validated(tables[view], grid)
-        best = int(np.argmax([auc(truth, scores) for scores in held_out]))
+        best = np.argmax([auc(truth, scores) for scores in held_out])
         pair = [train(tables[view], fold >= 0, [grid[best]], number)[0] for number in (0, 1)]
-        return Networks(source, view, pair), held_out[best]
+        return untrained[view]._replace(pair=pair), held_out[best]
 
 
 def _views(windows: Windows) -> list[View]:
     day, half = max(round(24 / windows.step_hours), 1), len(windows.readings) // 2
-    stretches = (day, day // 4) if day >= 4 else (1, 3)
+    stretches = (day, day // 3) if day >= 3 else (1, 3)
     steps = sorted({max(min(n, max(half, day), len(windows.readings)), 1) for n in stretches})
     return [View(*view) for view in product(steps, (True, False))]
 

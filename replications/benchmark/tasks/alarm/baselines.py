@@ -39,7 +39,7 @@ class Chart(BaseEstimator, ABC):
 
     def learn(self, windows: Windows, outcomes: Outcomes) -> Self:
         windows = windows.at_most_hourly()
-        self.level_ = Level.of(windows)
+        self.levels_ = [Level.of(own) for own in windows.with_and_without_rhythm()]
         charts, truth = self._every_chart(windows), outcomes.truth
         aucs = np.array([[auc(truth, own) for own in chart] for chart in charts])
         self.chart_, ranked = aucs.argmax(axis=0), np.argsort(-aucs.max(axis=0), kind="stable")
@@ -55,14 +55,17 @@ class Chart(BaseEstimator, ABC):
         return chosen[self.sensors_].mean(axis=0)
 
     def _every_chart(self, windows: Windows) -> np.ndarray:
-        deviations = np.nan_to_num(self.level_.standardised(windows))
-        return np.stack([*self.charts(deviations), *self.charts(-deviations)])
+        charts: list[np.ndarray] = []
+        for level, own in zip(self.levels_, windows.with_and_without_rhythm(), strict=True):
+            deviations = np.nan_to_num(level.standardised(own))
+            charts += [*self.charts(deviations), *self.charts(-deviations)]
+        return np.stack(charts)
 
 
 _CHOSEN = (
-    "each sensor against the unit's own mean and spread in the older half of the history, less the "
-    "herd's daily rhythm. The training units choose each chart's direction and {}, and how many of "
-    "the best sensors' charts are averaged."
+    "each sensor against the unit's own mean and spread in the older half of the history. The "
+    "training units choose each chart's direction and {}, whether the herd's daily rhythm is taken "
+    "out, and how many of the best sensors' charts are averaged."
 )
 
 

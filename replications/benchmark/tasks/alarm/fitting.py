@@ -101,8 +101,9 @@ class Herd(NamedTuple):
 
     def windows(self, readings: Readings, rows: np.ndarray) -> Windows:
         values, phase = readings.at(rows), readings.phase[rows]
-        size, rhythm = self.size(values), np.zeros(values.shape)
+        size, rhythm = self.size(values), None
         if self.rhythm.any():
+            rhythm = np.empty(values.shape)
             for back, step in enumerate(rhythm[::-1]):
                 np.multiply(np.roll(self.rhythm, back, axis=1).take(phase, axis=1), size, out=step)
         names = readings.sensor_names, readings.fact_names

@@ -7,7 +7,8 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, Protocol, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -16,8 +17,8 @@ import numpy as np
 class Windows:
     readings: np.ndarray
     """Steps by sensors by cases, oldest first, with NaN for a gap."""
-    rhythm: np.ndarray
-    """What the time of day adds to each of them in the training units, on average."""
+    rhythm: np.ndarray | None
+    """What the time of day adds to each of them in the training units, if that is known."""
     size: np.ndarray
     """Sensors by cases: the window's mean over the training units', or 1 if it can be negative."""
     facts: np.ndarray
@@ -30,13 +31,21 @@ class Windows:
         return self.readings.shape[-1]
 
     def __getitem__(self, cases: np.ndarray) -> Self:
-        arrays = ("readings", "rhythm", "size", "facts")
-        return replace(self, **{name: getattr(self, name).take(cases, axis=-1) for name in arrays})
+        return self._changed(lambda x: x.take(cases, axis=-1), "size", "facts")
+
+    def _changed(self, change: Callable[[np.ndarray], np.ndarray], *others: str) -> Self:
+        arrays = {name: getattr(self, name) for name in ("readings", "rhythm", *others)}
+        changed: dict[str, Any] = {n: change(x) for n, x in arrays.items() if x is not None}
+        return replace(self, **changed)
 
     @cached_property
     def steady(self) -> np.ndarray:
         """The readings without the herd's daily rhythm."""
-        return self.readings - self.rhythm
+        return self.readings if self.rhythm is None else self.readings - self.rhythm
+
+    def with_and_without_rhythm(self) -> list[Self]:
+        """To choose from: taking the rhythm out can also take out a part of the sign."""
+        return [self] if self.rhythm is None else [self, replace(self, rhythm=None)]
 
     @property
     def day(self) -> int:
@@ -48,11 +57,11 @@ class Windows:
         size = min(math.floor(1 / self.step_hours + 1e-9), len(self.readings) // 12)
         if size < 2:
             return self
-        readings, rhythm = (
-            mean(x[len(x) % size :].reshape(-1, size, *x.shape[1:]).swapaxes(0, 1))
-            for x in (self.readings, self.rhythm)
-        )
-        return replace(self, readings=readings, rhythm=rhythm, step_hours=self.step_hours * size)
+
+        def joined(x: np.ndarray) -> np.ndarray:
+            return mean(x[len(x) % size :].reshape(-1, size, *x.shape[1:]).swapaxes(0, 1))
+
+        return replace(self._changed(joined), step_hours=self.step_hours * size)
 
 
 class Outcomes(NamedTuple):
@@ -86,7 +95,7 @@ def mean(values: np.ndarray) -> np.ndarray:
     """Over the steps that have a reading, and NaN if none has."""
     read = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
-        return np.where(read, values, 0).sum(axis=0) / read.sum(axis=0)
+        return values.sum(axis=0, where=read) / read.sum(axis=0, dtype=np.int32)
 
 
 def spread(values: np.ndarray) -> np.ndarray:
