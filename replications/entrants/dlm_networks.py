@@ -9,7 +9,14 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
 from replications.benchmark.tasks.alarm.baselines import auc
-from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows, filled, mean, spread
+from replications.benchmark.tasks.alarm.windows import (
+    Level,
+    Outcomes,
+    Windows,
+    filled,
+    mean,
+    spread,
+)
 from replications.common.seeds import derive_rng, derive_seed
 from replications.learners import classifiers
 from replications.learners.classifiers import Activation, Architecture, Trained

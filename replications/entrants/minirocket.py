@@ -18,7 +18,7 @@ class MiniRocket(BaseEstimator):
     description = (
         "aeon's MiniRocketClassifier with its default 10,000 kernels and ridge classifier, whose "
         "decision value is the score. It gets the same history, with each sensor in standard "
-        "deviations from the training mean, less the herd's daily rhythm, and gaps filled by the "
+        "deviations from the training mean, and gaps filled by the "
         "reading before. A history under nine steps has each step repeated. Its memory grows with "
         "the square of the training rows, so it learns from at most 4,000, with those before an "
         "event kept first, up to half."
@@ -34,8 +34,7 @@ class MiniRocket(BaseEstimator):
         near = np.flatnonzero(truth)[: self.most_cases // 2]
         kept = np.r_[near, np.flatnonzero(~truth)[: self.most_cases - len(near)]]
         self.model_ = MiniRocketClassifier(random_state=self.seed)
-        # aeon's public fit refuses any window in which a sensor hardly varies.
-        self.model_._fit(self._series(windows[kept]), truth[kept].astype(int))
+        self.model_.fit(self._series(windows[kept]), truth[kept].astype(int))
         return self
 
     def alarm_score(self, windows: Windows) -> np.ndarray:
@@ -45,6 +44,6 @@ class MiniRocket(BaseEstimator):
 
     def _series(self, windows: Windows) -> np.ndarray:
         mean, sd = (x[:, None] for x in self.level_)
-        values = (filled(windows.steady, self.level_.mean) - mean) / sd
+        values = (filled(windows.readings, self.level_.mean) - mean) / sd
         values = values.repeat(-(-_SHORTEST // len(values)), axis=0)
         return np.ascontiguousarray(values.T, dtype=np.float32)

@@ -118,7 +118,7 @@ class Logistic(OnFeatures):
         "change from the unit's own past, its spread, extremes and trend, and the fixed facts."
     )
 
-    def __init__(self, C: float = 0.1) -> None:
+    def __init__(self, C: float = 0.01) -> None:
         self.C = C
 
     def classifier(self) -> Any:

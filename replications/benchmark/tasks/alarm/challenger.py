@@ -37,9 +37,9 @@ class Blend(BaseEstimator):
         "The challenger sets each sensor's latest readings against the unit's own level, the "
         "stretch before, the same hours of earlier days and the other units, over several spans, "
         "and adds peaks, dips and restlessness. Three cautious models learn from those signs: a "
-        "logistic regression that shrinks a sign the more the less it shows alone, and two kinds of "
-        "small boosted trees, one of which also learns from the rows just before a warning period. "
-        "The score is the mean of their log odds. Its settings are the same for all data."
+        "logistic regression that shrinks a sign the more the less it shows alone, and two kinds "
+        "of small boosted trees, one of which also learns from the rows just before a warning "
+        "period. The score is the mean of their log odds. Its settings never change."
     )
 
     def __init__(self, seed: int = 0) -> None:

@@ -39,6 +39,7 @@ _MOST_REHEARSED = 200_000
 class AlarmProblem:
     cases: Cases
     settings: AlarmSettings
+    noun: Noun
     split: Split
     tested: np.ndarray
     """Whether each case gets a prediction."""
@@ -46,10 +47,6 @@ class AlarmProblem:
     """Each unit's group, where intervals are over groups."""
     stage: str = "Fair test"
     with_alarms: bool = True
-
-    @property
-    def noun(self) -> Noun:
-        return noun(self.settings.unit_name, self.cases.series.units)
 
     @property
     def false_alarms(self) -> float:
@@ -63,7 +60,9 @@ class AlarmProblem:
 
     @property
     def kind(self) -> Events:
-        over = self.noun if self.clusters is None else noun(self.settings.group or "group")
+        over = self.noun
+        if self.clusters is not None:
+            over = noun(None, np.unique(self.clusters), self.settings.group, "group")
         return Events(over.many, self.split.starts is None, barn=self.barn)
 
     @property
@@ -216,7 +215,8 @@ class AlarmProblem:
 
 def problem(data: Data, settings: AlarmSettings) -> AlarmProblem:
     cases, clusters = cases_of(data, settings), None
-    _refuse_too_few(cases, noun(settings.unit_name, cases.series.units), data)
+    called = noun(settings.unit_name, cases.series.units, data.headers.get("unit"))
+    _refuse_too_few(cases, called, data)
     if settings.hold_out == "time":
         parts = split.by_time(cases)
     elif settings.hold_out == "group":
@@ -225,7 +225,7 @@ def problem(data: Data, settings: AlarmSettings) -> AlarmProblem:
         clusters = groups if len(set(groups[cases.unit[cases.truth]])) >= MIN_UNITS else None
     else:
         parts = split.by_unit(cases, settings.folds)
-    return AlarmProblem(cases, settings, parts, parts.among(tuple(parts.tests)), clusters)
+    return AlarmProblem(cases, settings, called, parts, parts.among(tuple(parts.tests)), clusters)
 
 
 def _refuse_too_few(cases: Cases, unit: Noun, data: Data) -> None:
