@@ -57,7 +57,12 @@ def departures(study: Study, config: Config) -> list[Departure]:
             key.startswith("data.generator.") and config.data.name == "synthetic"
         ):
             found.append(Departure(key, _meaning(study, key), _shown(here), _shown(there)))
-    return [d for d in found if not study.is_task or d.applies_to(config.only)]
+    if not study.is_task:
+        return found
+    # A method's setting that only repeats the task's is not listed again.
+    own = {(d.key.removeprefix("task."), d.here) for d in found if d.key.startswith("task.")}
+    repeats = [d for d in found if (re.sub(r"^methods\.[^.]+\.", "", d.key), d.here) in own]
+    return [d for d in found if d.applies_to(config.only) and d not in repeats]
 
 
 def in_brief(found: Sequence[Departure]) -> list[str]:

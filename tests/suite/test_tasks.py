@@ -6,9 +6,10 @@ import re
 import pandas as pd
 import pytest
 
+from replications.suite.catalogue import load_study
 from replications.suite.check import check
 from replications.suite.config import compose, options
-from replications.suite.departures import default_folder
+from replications.suite.departures import default_folder, departures
 from replications.suite.run import run
 from replications.suite.sweep import plan
 from replications.suite.synth import synth
@@ -21,10 +22,10 @@ def test_generated_tables_come_with_a_card_and_are_enough(task, tmp_path, refuse
     folder = synth(f"task={task}", "profile=smoke", f"out={tmp_path / 'out'}")
     card = (folder / "DATA_CARD.md").read_text(encoding="utf-8")
     assert f"task={task}" in card and not re.search("index.html|The study|Parameters", card)
-    target = {"forecast": ["task.target=intake"]}.get(task, [])
+    target = {"forecast": ["task.target=intake"], "regression": ["task.target=body_temp"]}
     assert "cannot imitate" in refused("synth", f"task={task}", f"like={folder}", f"out={folder}")
-    if task != "regression":
-        assert check(f"task={task}", "profile=smoke", f"data.path={folder}", *target).problems == []
+    words = [f"task={task}", "profile=smoke", f"data.path={folder}", *target.get(task, [])]
+    assert check(*words).problems == []
 
 
 def test_a_run_on_the_users_columns_speaks_of_no_paper(tmp_path, monkeypatch, page_faults):
@@ -42,6 +43,14 @@ def test_a_run_on_the_users_columns_speaks_of_no_paper(tmp_path, monkeypatch, pa
         assert "Føde [kg], &lt;b&gt;" in text
         assert not re.search("[Ss]tudy|the paper|[Ee]rrata|[Rr]eplicat|[Pp]ublished", text)
     assert page_faults(folder) == []
+
+
+def test_only_settings_that_count_are_departures_and_each_once():
+    config = compose(["task=regression", "profile=paper", "engine=fast", "task.candidates.rf=3"])
+    found = departures(load_study("regression"), config)
+    assert [d.key for d in found if d.key != "engine"] == ["task.candidates.rf"]
+    config = compose(["task=forecast", "profile=paper", "methods.lightgbm.trees=3", "only=stack"])
+    assert [d.key for d in departures(load_study("forecast"), config)] == ["only"]
 
 
 def test_a_sweep_splits_lists_of_columns_and_not_their_names():

@@ -110,6 +110,7 @@ def _data(run: Run, record: Mapping[str, Any], public: PublicData | None) -> str
     data, keys = run.data, record["config"]["data"]
     sizes = listed(f"{len(table):,} in the table {name}" for name, table in data.tables.items())
     sizes = sizes.replace(" in ", " rows in ", 1)
+    sizes = sizes.partition(" in ")[0] if len(data.tables) == 1 else sizes
     if public:
         whose = "the study's own set" if data.own else "the public set"
         return f"The data were {whose} {_plain(data.name)} [@data-{public.name}], with {sizes}."

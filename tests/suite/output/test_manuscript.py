@@ -13,6 +13,7 @@ from replications.common.intervals import Estimate
 from replications.suite.output.latex import escaped, latex
 from replications.suite.output.manuscript import works_on_file
 
+ROOT = Path(__file__).parents[3]
 SMALL = {"study": "calving", "profile": "smoke", "parallel": {"jobs": 1}}
 
 
@@ -55,10 +56,16 @@ def test_no_text_becomes_a_latex_command(text):
 
 def test_the_works_are_those_of_the_citation_file():
     entries = [re.sub(r"[{}]", "", entry) for entry in works_on_file().values()]
-    for work in OmegaConf.load(Path(__file__).parents[3] / "CITATION.cff").references:
+    for work in OmegaConf.load(ROOT / "CITATION.cff").references:
         (entry,) = (entry for entry in entries if f"title = {work.title}," in entry)
         for field in ("doi", "journal", "volume", "year"):
             assert field not in work or f"{field} = {work[field]}," in entry
+
+
+def test_every_work_that_an_entrant_names_is_on_file():
+    code = "".join(p.read_text("utf-8") for p in (ROOT / "replications/entrants").glob("*.py"))
+    keys = re.findall(r'references = \("(\w+)",\)', code)
+    assert len(keys) >= 5 and set(keys) <= set(works_on_file())
 
 
 def test_the_paragraph_tells_what_was_run_and_cites_what_the_file_holds():
