@@ -64,7 +64,7 @@ from replications.benchmark.run import Run
 from replications.suite.catalogue import build_methods, load_study
 from replications.suite.config import compose
 from replications.suite.sources import load_data
-from replications.suite.workers import start_runner
+from replications.suite.config import start_runner
 
 
 def replicate(words, runner):

@@ -18,9 +18,8 @@ from replications.suite import compare as comparisons
 from replications.suite import predict as predictions
 from replications.suite import run as runs
 from replications.suite import synth
-from replications.suite.config import Config, DataConfig, compose, described, options
+from replications.suite.config import Config, DataConfig, compose, described, options, start_runner
 from replications.suite.words import spell
-from replications.suite.workers import start_runner
 
 Source: TypeAlias = Frames | str | PathLike[str]
 
@@ -72,12 +71,13 @@ def run(
     Examples
     --------
     >>> import herdbench as hb
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> result = hb.run(study="calving", methods={"mine": LogisticRegression()}, only=["mine"],
+    >>> from sklearn.linear_model import Ridge
+    >>> cows = hb.generate(task="regression", profile="smoke")["table"]
+    >>> result = hb.run(task="regression", data=cows, settings={"target": "body_temp"},
+    ...                 methods={"mine": Ridge()}, only=["mine"],
     ...                 profile="smoke", parallel={"jobs": 1})
-    >>> fair = result.scores.query("protocol == 'leak_free' and metric == 'auc'")
-    >>> sorted(set(fair["method"]))
-    ['mine', 'never']
+    >>> sorted(set(result.scores.query("protocol == 'leak_free'")["method"]))
+    ['mean', 'mine', 'ols']
     """
     config = _config("run", study, task, {"data": data}, methods, settings, keys)
     with start_runner(config.parallel, show_progress, cache) as runner:
@@ -211,11 +211,10 @@ def compare(
     Examples
     --------
     >>> import herdbench as hb
-    >>> small = {"study": "calving", "profile": "smoke", "parallel": {"jobs": 1}}
-    >>> first, second = hb.run(only=["hmm"], **small), hb.run(only=["trailing_sum"], **small)
-    >>> ranked = hb.compare(first, second).rankings.query("protocol == 'leak_free'")
-    >>> sorted(ranked["method"])
-    ['hmm', 'never', 'trailing_sum']
+    >>> small = {"task": "regression", "profile": "smoke", "parallel": {"jobs": 1}}
+    >>> first, second = hb.run(only=["ols"], **small), hb.run(only=["lightgbm"], **small)
+    >>> sorted(hb.compare(first, second).rankings["method"])
+    ['lightgbm', 'mean', 'ols']
     """
     named: list[tuple[str, Any]] = []
     for number, given in enumerate(results, 1):

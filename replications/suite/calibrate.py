@@ -11,14 +11,13 @@ from replications.common.running.fingerprint import library_versions
 from replications.common.running.tasks import Failure
 from replications.suite import pages
 from replications.suite.catalogue import build_methods, load_study
-from replications.suite.config import SUBJECTS, compose, options
+from replications.suite.config import SUBJECTS, compose, options, start_runner
 from replications.suite.output import folders
 from replications.suite.output.documents import Document, write_document
 from replications.suite.output.run_files import write_csv
 from replications.suite.synthesis.calibration_page import Calibrated, overview, study_section
 from replications.suite.synthesis.trials import run_trials
 from replications.suite.words import parse
-from replications.suite.workers import start_runner
 
 MANIFEST = "calibration.json"
 _KEYS = (*SUBJECTS, "profile", "seed", "out", "calibration", "parallel")

@@ -15,11 +15,10 @@ from replications.common.intervals import Estimate
 from replications.common.running.tasks import Runner
 from replications.suite.comparison.page import Comparison, FailedJob, Page, comparison_page
 from replications.suite.comparison.runs import find_runs, held_run, read_runs
-from replications.suite.config import Parallel
+from replications.suite.config import Parallel, start_runner
 from replications.suite.output import folders
 from replications.suite.output.display import Shown
 from replications.suite.output.provenance import saved_to
-from replications.suite.workers import start_runner
 
 MANIFEST = "comparison.json"
 SWEEP_MANIFEST = "sweep.json"

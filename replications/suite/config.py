@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import hydra
+import joblib
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -20,6 +21,9 @@ from replications.benchmark.datasets.catalogue import DATA_SETS
 from replications.benchmark.run import Engine
 from replications.calving.exports.keys import PostureKeys
 from replications.common.errors import UserError
+from replications.common.running.cache import Cache, cache_folder
+from replications.common.running.cluster import Cluster
+from replications.common.running.tasks import Runner
 from replications.common.tables.cells import DateOrder
 from replications.suite.words import (
     NAME_LISTS,
@@ -121,6 +125,12 @@ class Config(_Strict):
     def flat(self) -> dict[str, Any]:
         """Every setting under its dotted key."""
         return dict(_flatten(self.model_dump()))
+
+
+def start_runner(parallel: Parallel, show_progress: bool, cache: bool = True) -> Runner:
+    cluster = Cluster(parallel.scheduler) if parallel.scheduler else None
+    jobs = parallel.jobs or joblib.cpu_count()
+    return Runner(jobs, Cache(cache_folder()) if cache else None, show_progress, cluster)
 
 
 def options(group: str) -> list[str]:

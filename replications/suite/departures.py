@@ -14,6 +14,9 @@ _LONGEST_NAME = 60
 _SETTINGS = ("study.", "task.")
 _PLAIN = {"seed", "engine", "data.effect"}
 _TOPIC = ("data.path", "task.target", "task.event")
+_QUESTION = re.compile(
+    r"task\.(target|event|sensors|inputs|step|sum|history|horizon|group|hold_out|match|unit_name)"
+)
 _NOT_SET = "not set"
 
 
@@ -30,8 +33,8 @@ class Departure(NamedTuple):
 
     @property
     def is_choice(self) -> bool:
-        """Whether it fills in what has no default, such as a task's target."""
-        return self.paper == _NOT_SET
+        """Whether it describes a task's data or question, or fills in what has no default."""
+        return self.paper == _NOT_SET or bool(_QUESTION.fullmatch(self.key))
 
     @property
     def share(self) -> float | None:

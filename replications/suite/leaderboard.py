@@ -13,13 +13,12 @@ from replications.common.errors import UserError
 from replications.common.running.fingerprint import library_versions
 from replications.common.running.tasks import Runner
 from replications.suite import pages
-from replications.suite.config import options
+from replications.suite.config import options, start_runner
 from replications.suite.leaderboard_plan import Field, Plan, plan
 from replications.suite.leaderboard_rounds import measure
 from replications.suite.output import folders
 from replications.suite.output.documents import Document, write_document
 from replications.suite.output.run_files import write_csv
-from replications.suite.workers import start_runner
 
 MANIFEST = "leaderboard.json"
 _TITLE = "Which method works best on real animals?"

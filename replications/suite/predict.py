@@ -21,7 +21,7 @@ from replications.common.running.tasks import Failure, Runner
 from replications.common.tables.schema import Schema, refuse
 from replications.suite import sources
 from replications.suite.catalogue import build_methods, build_settings, load_study
-from replications.suite.config import Config, compose
+from replications.suite.config import Config, compose, start_runner
 from replications.suite.departures import departures
 from replications.suite.downloads import checksum
 from replications.suite.output import folders
@@ -30,7 +30,6 @@ from replications.suite.output.documents import Document, write_document
 from replications.suite.output.prediction_plots import plots
 from replications.suite.output.provenance import provenance, saved_to
 from replications.suite.output.run_files import write_csv
-from replications.suite.workers import start_runner
 
 MANIFEST = "predict.json"
 _SYNTHETIC = "The training data are synthetic: do not act on these predictions."

@@ -20,7 +20,7 @@ from replications.common.intervals import Estimate
 from replications.common.running.tasks import Failure, Runner
 from replications.suite import pages
 from replications.suite.catalogue import build_methods, build_settings, load_study
-from replications.suite.config import Config, compose
+from replications.suite.config import Config, compose, start_runner
 from replications.suite.departures import default_folder, departures
 from replications.suite.output import folders
 from replications.suite.output.display import Shown, failures_in_brief
@@ -31,7 +31,6 @@ from replications.suite.output.provenance import provenance, saved_to
 from replications.suite.output.run_files import claim_rows, write_items, write_results
 from replications.suite.sources import load_data
 from replications.suite.synthesis.section import fidelity_sections
-from replications.suite.workers import start_runner
 
 MANIFEST = "run.json"
 _MOST_TASKS_SHOWN = 4

@@ -17,11 +17,10 @@ from replications.common.errors import UserError
 from replications.suite.compare import SWEEP_MANIFEST
 from replications.suite.comparison.page import Comparison, FailedJob, comparison_page
 from replications.suite.comparison.runs import read_runs
-from replications.suite.config import CONF, Config, Parallel, compose, options
+from replications.suite.config import CONF, Config, Parallel, compose, options, start_runner
 from replications.suite.launchers import Fault, Job, Launcher
 from replications.suite.output import folders
 from replications.suite.words import Word, choices, unknown
-from replications.suite.workers import start_runner
 
 MOST_JOBS = 1000
 

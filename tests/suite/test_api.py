@@ -83,25 +83,25 @@ def test_frames_give_what_files_give_and_nothing_is_written_or_changed(
     assert "data={'postures': <data frame>" in result.record["command"]
 
 
-def test_save_writes_the_commands_folder_and_both_compare_alike(files, from_files, tmp_path):
-    theirs = run(*WORDS, f"data.path={files}", "only=[hmm]", f"out={tmp_path / 'a'}").folder
-    from_files.scores.loc[0, "value"], kept = -1.0, from_files.scores.loc[0, "value"]
-    ours = from_files.save(tmp_path / "b")
-    from_files.scores.loc[0, "value"] = kept
+def test_save_writes_the_commands_folder_and_both_compare_alike(tmp_path):
+    theirs = run("task=regression", *WORDS[1:], "only=[ols]", f"out={tmp_path / 'a'}").folder
+    result = hb.run(task="regression", only=["ols"], profile="smoke", parallel={"jobs": 1})
+    result.scores.loc[0, "value"] = -1.0
+    ours = result.save(tmp_path / "b")
     a, b = contents(theirs), contents(ours)
     assert a.keys() == b.keys()
     assert {name for name in a if a[name] != b[name]} == {"index.html", "run.json"}
     first, second = json.loads(a["run.json"]), json.loads(b["run.json"])
     assert first["config"] == second["config"] | {"out": str(theirs)}
-    assert second["command"].startswith("herdbench run study=calving")
+    assert second["command"].startswith("herdbench run task=regression")
 
-    held, stored = hb.compare({"mine": from_files}), compare(theirs, out=tmp_path / "c", jobs=1)
-    assert len(held.differences) and "hmm" in repr(held)
+    held, stored = hb.compare({"mine": result}), compare(theirs, out=tmp_path / "c", jobs=1)
+    assert len(held.differences) and "ols" in repr(held)
     pd.testing.assert_frame_equal(held.differences, stored.differences)
-    assert len(hb.compare(from_files, theirs).tables["runs"]) == 2
+    assert len(hb.compare(result, theirs).tables["runs"]) == 2
     (ours / "notes.txt").write_text("mine")
     with pytest.raises(hb.UserError, match="is not herdbench's"):
-        from_files.save(ours)
+        result.save(ours)
 
 
 def test_a_figure_names_its_data_and_shows_in_a_notebook(from_files):

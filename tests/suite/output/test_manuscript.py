@@ -86,7 +86,7 @@ def test_the_paragraph_tells_what_was_run_and_cites_what_the_file_holds():
 
 
 def test_a_public_set_is_cited_with_its_credit(third_party):
-    name = "borchers2017"
+    name = "gorczyca2018"
     third_party("DATA", name)
-    result = hb.run(data=name, only=["trailing_sum"], **SMALL)
-    assert f"[@data-{name}]" in result.methods_text and "Borchers" in result.references
+    result = hb.run(task="regression", data=name, only=["ols"], **SMALL | {"study": None})
+    assert f"[@data-{name}]" in result.methods_text and "Gebremedhin" in result.references
