@@ -12,6 +12,7 @@ import pandas as pd
 
 from replications.benchmark.contests import Metric
 from replications.benchmark.kinds import Kind
+from replications.benchmark.scores import PREDICTION_COLUMNS
 from replications.common.intervals import Estimate
 from replications.common.over_seeds import SEED_NUMBER, OverSeeds
 from replications.common.paired import holm
@@ -21,7 +22,7 @@ MOST = 2 / 3
 """The share of a method's gain over the naive baseline that counts as most of it."""
 SLIGHT = 0.1
 """The share of a rival's distance from a perfect score under which a lead is slight."""
-_SCORED = ["protocol", "task", "method", SEED_NUMBER, "unit", "time", "horizon", "row", "truth"]
+_SCORED = [*PREDICTION_COLUMNS, SEED_NUMBER, "horizon", "row", "cluster"]
 
 K = TypeVar("K")
 
@@ -56,7 +57,7 @@ def corrected(gains: Mapping[K, Gain]) -> dict[K, Gain]:
 
 def bare(predictions: pd.DataFrame, **labels: str) -> pd.DataFrame:
     """Without alarms, intervals and whatever else a ranking does not need, and relabelled."""
-    kept = [name for name in (*_SCORED, "prediction") if name in predictions]
+    kept = [name for name in _SCORED if name in predictions]
     return predictions[kept].assign(**labels)
 
 

@@ -55,7 +55,7 @@ def _design(found: Evaluation) -> Design:
     words, worth = found.words, found.worth
     analysis = ["Methods were compared by paired tests on the same cases, with Holm's correction."]
     if worth and worth.alone:
-        probe = getattr(worth.probe, "label", type(worth.probe).__name__)
+        probe = _probe_label(found)
         how = "alone and left out" if worth.left_out else "alone"
         analysis.append(f"The {words.inputs} were tried {how}, with one method ({probe}).")
     checks = ["on a random split of rows"] * bool(found.careless)
@@ -64,6 +64,12 @@ def _design(found: Evaluation) -> Design:
         analysis.append(f"As a check, the test was repeated {', and '.join(checks)}.")
     split = f"We tested how well {words.target} can be predicted. {words.setup} {words.split}"
     return Design(split, found.kind.units, found.labels.__getitem__, " ".join(analysis))
+
+
+def _probe_label(found: Evaluation) -> str:
+    probe = found.worth and found.worth.probe
+    named = (found.labels[name] for name, method in found.methods.items() if method is probe)
+    return next(named, getattr(probe, "label", type(probe).__name__))
 
 
 def _facts(found: Evaluation) -> dict[str, Any]:
@@ -76,6 +82,7 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         "words": found.words,
         "failed": list(found.failed),
         "worth": worth,
+        "probe": _probe_label(found),
         "useful": [name for name, trial in alone.items() if trial.worth.clear],
         "needed": [name for name in by_loss if left_out[name].worth.clear],
         "harmful": [name for name in by_loss if left_out[name].worth.clear_loss],
@@ -89,9 +96,8 @@ def _facts(found: Evaluation) -> dict[str, Any]:
 def _input_items(w: Wording, worth: Worth | None, facts: dict[str, Any]) -> Iterator[Item]:
     if not worth or not worth.alone:
         return
-    probe = getattr(worth.probe, "label", type(worth.probe).__name__)
     yield w.text("inputs", **facts)
-    yield w.text("probe", probe=probe, **facts)
+    yield w.text("probe", **facts)
 
     def of_each(trials: Any) -> list[Trial | None]:
         return [trials.get(name) for name in worth.alone]
@@ -112,7 +118,8 @@ def _input_items(w: Wording, worth: Worth | None, facts: dict[str, Any]) -> Iter
         ]
     draw = partial(figures.rows, names[: figures.MOST_ROWS], panels)
     yield Figure("inputs", w.text("inputs_figure", most=figures.MOST_ROWS, **facts), draw)
-    yield Table("input_tests", w.text("inputs_table", **facts), pd.DataFrame(columns), w.digits)
+    digits = w.digits + (not w.is_auc)  # one input's part in an error is often small
+    yield Table("input_tests", w.text("inputs_table", **facts), pd.DataFrame(columns), digits)
 
 
 def _careless_items(w: Wording, found: Evaluation, facts: dict[str, Any]) -> Iterator[Item]:
@@ -134,7 +141,13 @@ def _careless_items(w: Wording, found: Evaluation, facts: dict[str, Any]) -> Ite
     table["Flattered by"] = [gain.estimate for gain in flattery]
     table["Clearly flattered?"] = [shown(gain) for gain in flattery]
     if found.clock:
-        table.loc[len(table)] = ["The clock alone", found.clock.score, _ABSENT, _ABSENT, ""]
+        table.loc[len(table)] = [
+            "The clock alone",
+            Estimate(found.clock.score.value),
+            _ABSENT,
+            _ABSENT,
+            "",
+        ]
     yield Table("careless_test", w.text("careless_table"), table, w.digits)
 
 

@@ -33,6 +33,7 @@ def rows(names: Sequence[str], panels: Sequence[Panel]) -> Figure:
     figure, axes = plotting.panels(1, len(panels), 1.35 + pitch * len(names), sharey=True)
     for ax, panel in zip(axes, panels, strict=True):
         _draw(ax, labels, panel)
+        ax.xaxis.set_major_locator(MaxNLocator(8 if len(axes) == 1 else 5, steps=[1, 2, 5, 10]))
     if any(ax.get_legend_handles_labels()[1] for ax in axes):
         plotting.legend_above(figure, columns=2)
     return figure
@@ -51,13 +52,12 @@ def _draw(ax: Axes, labels: Sequence[str], panel: Panel) -> None:
                 colour = plotting.point_style(number)["color"]
                 ax.text(1, row + shift, f"{own.value:.3g} →", color=colour, size=7.5, **place)
     for number, (label, value) in enumerate(panel.lines.items()):
-        dashes = plotting.DASHES[1 + 2 * (number % 2)]
+        dashes = plotting.DASHES[1 + number]
         ax.axvline(
             value, color=plotting.GREY, linestyle=dashes, linewidth=1, label=_wrapped(label, 48)
         )
     ax.set_xlim(right=min(ax.get_xlim()[1], panel.limit))
     ax.set_xlabel(textwrap.fill(panel.axis, 40))
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.grid(axis="y", color=plotting.PALE)
     ax.set_axisbelow(True)
 

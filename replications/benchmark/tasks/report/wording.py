@@ -75,6 +75,11 @@ class Wording:
         """The methods that clearly beat the naive ones."""
         return [name for name, gain in self.verdict.over_naive.items() if gain.clear]
 
+    @property
+    def unsettled(self) -> list[str]:
+        """Those of them whose AUC's interval, which is made on another scale, reaches chance."""
+        return [name for name in self.clear if self.is_auc and self.estimates[name].low <= 0.5]
+
     def value(self, score: Estimate | float) -> str:
         return self.interval(Estimate(score.value if isinstance(score, Estimate) else score))
 
