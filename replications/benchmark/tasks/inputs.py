@@ -36,6 +36,7 @@ class Worth:
     alone: Mapping[str, Trial]
     """The best first."""
     left_out: Mapping[str, Trial]
+    """Each from these inputs together: all, or the best `task.most_left_out` of them."""
     scores: pd.DataFrame
 
 
@@ -54,18 +55,14 @@ def compare_inputs(
         return None
     # Each variant is one task, which runs its folds by itself.
     inner = Run(Data({}), run.settings, {}, run.engine, run.seed, Runner())
-    ends = {ALL: inputs} | ({NONE: ()} if naive is None else {})
-    tasks = {
-        name: Task(partial(_probed, with_inputs(own), probe, inner, name, _PROBE))
-        for name, own in ends.items()
-    }
-    references = run.runner.run("All inputs together", tasks, optional=True)
-    if len(references) < len(ends):
-        return None
-    kind = with_inputs(inputs).kind
-    scores = {protocol: kind.scores(rows) for protocol, rows in references.items()}
-    of_ends = {key: overall(own, kind.metric.name)[_PROBE] for key, own in scores.items()}
-    tables = list(scores.values())
+    kind, tables = with_inputs(inputs).kind, list[pd.DataFrame]()
+
+    def references(title: str, kept: Mapping[str, Sequence[str]]) -> dict[str, pd.DataFrame]:
+        tasks = {
+            protocol: Task(partial(_probed, with_inputs(own), probe, inner, protocol, _PROBE))
+            for protocol, own in kept.items()
+        }
+        return run.runner.run(title, tasks, optional=True)
 
     def trials(protocol: str, kept: Mapping[str, Sequence[str]], against: Any) -> dict[str, Trial]:
         tasks = {
@@ -75,15 +72,27 @@ def compare_inputs(
         title = "Each input alone" if protocol == ALONE else "Each input left out"
         done = run.runner.run(title, tasks, optional=True)
         tables.extend(table for table, _ in done.values())
-        gains = corrected({name: own for name, (_, own) in done.items()})
+        # Those that were not tried count too, since the others were picked on the same data.
+        untried = dict.fromkeys(inputs, Gain(Estimate(0.0), 1.0))
+        gains = corrected(untried | {name: own for name, (_, own) in done.items()})
         return {n: Trial(overall(done[n][0], kind.metric.name)[n], gains[n]) for n in done}
 
-    nothing = references[NONE] if naive is None else bare(naive)
-    alone = trials(ALONE, {name: [name] for name in inputs}, nothing)
+    wanted = {ALL: inputs} | ({NONE: ()} if naive is None else {})
+    if len(ends := references("All inputs together", wanted)) < len(wanted):
+        return None
+    scores = {protocol: kind.scores(rows) for protocol, rows in ends.items()}
+    of_ends = {key: overall(own, kind.metric.name)[_PROBE] for key, own in scores.items()}
+    tables += scores.values()
+    alone = trials(ALONE, {n: [n] for n in inputs}, ends[NONE] if naive is None else bare(naive))
     alone = dict(sorted(alone.items(), key=lambda item: -item[1].worth.estimate.value))
-    dropped = list(alone)[: run.settings.most_left_out] if len(inputs) > 1 else []
-    others = {name: [other for other in inputs if other != name] for name in dropped}
-    left_out = trials(LEFT_OUT, others, references[ALL])
+
+    # Leaving out each of many inputs takes a time that grows with the square of their number.
+    best = [name for name in inputs if name in list(alone)[: run.settings.most_left_out]]
+    together = ends if len(best) > 1 else {}
+    if 1 < len(best) < len(inputs):
+        together = references("The best inputs together", {ALL: best})
+    others = {name: [other for other in best if other != name] for name in best}
+    left_out = trials(LEFT_OUT, others, together[ALL]) if together else {}
     every = pd.concat(tables, ignore_index=True)
     every = every[(every["unit"] == "all") & every["horizon"].isna()]
     return Worth(probe, inputs, of_ends[ALL], of_ends.get(NONE), alone, left_out, every)

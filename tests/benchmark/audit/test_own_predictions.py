@@ -5,7 +5,7 @@ import pytest
 
 import herdbench as hb
 
-QUICKEST = {"alarm": "logistic", "forecast": "last"}
+QUICKEST = {"alarm": "logistic", "forecast": "lightgbm", "regression": "ols"}
 
 
 @pytest.mark.parametrize("task", QUICKEST)

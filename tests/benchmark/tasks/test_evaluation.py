@@ -146,7 +146,19 @@ def test_more_sensors_mean_no_more_fits_of_a_users_method():
     problem = toy(NUMBERS, "s7 + e", [f"s{n}" for n in range(30)])
     found, _, text = page(problem, {"mine": mine}, most_left_out=2)
     assert len(fits) == 6 and len(found.worth.alone) == 30
-    assert next(iter(found.worth.left_out)) == "s7" and "only the 2 of 30" in text
+    assert found.worth.left_out["s7"].worth.clear and "only the 2 of 30" in text
+
+
+def test_the_answer_rests_on_a_method_whose_own_gain_is_clear():
+    problem = toy(NUMBERS, "a", units=6)
+
+    def erratic(x, y, new):
+        return new[:, 0] * np.where(np.isin(new[:, 0], problem.rows["a"][:10]), -0.8, 1)
+
+    methods = {"erratic": erratic, "steady": lambda x, y, new: new[:, 0] / 5}
+    found, made, _ = page(problem, methods)
+    assert found.verdict.best == "erratic" and "baseline: “steady” has an" in made.finding[0]
+    assert "“erratic” has the best score" in made.finding[0]
 
 
 def test_another_method_can_compare_the_sensors():

@@ -18,6 +18,7 @@ from replications.common.article import Article, Design, Figure, Item, Section, 
 from replications.common.intervals import Estimate
 
 _ABSENT = Estimate(math.nan)
+_TRIFLE = 0.02  # of the distance from a perfect score
 
 
 def article(run: Run, found: Evaluation, own: Sequence[Section] = ()) -> Article:
@@ -77,7 +78,14 @@ def _facts(found: Evaluation) -> dict[str, Any]:
     worth, clock, careless = found.worth, found.clock, found.careless
     alone, left_out = (worth.alone, worth.left_out) if worth else ({}, {})
     by_loss = sorted(left_out, key=lambda name: -left_out[name].worth.estimate.value)
-    flattered = [name for name, own in careless.items() if own.flattery.clear]
+    gains = {name: own.flattery.estimate.value for name, own in careless.items()}
+    fair, perfect = found.estimates, found.kind.metric.perfect or 0
+    flattered = [
+        name
+        for name in sorted(gains, key=gains.__getitem__, reverse=True)
+        if careless[name].flattery.clear and gains[name] > _TRIFLE * abs(fair[name].value - perfect)
+    ]
+    over_naive = found.verdict.over_naive
     return {
         "words": found.words,
         "failed": list(found.failed),
@@ -89,7 +97,8 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         "clock": clock,
         "clock_explains": bool(clock and clock.explains(found.kind.metric)),
         "careless": careless,
-        "flattered": sorted(flattered, key=lambda name: -careless[name].flattery.estimate.value),
+        "flattered": flattered,
+        "misleading": [n for n in flattered if gains[n] + over_naive[n].estimate.value > 0],
     }
 
 

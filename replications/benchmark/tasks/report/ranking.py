@@ -8,7 +8,7 @@ import pandas as pd
 
 from replications.benchmark.tasks.report import figures
 from replications.benchmark.tasks.report.wording import Wording
-from replications.benchmark.verdict import Gain
+from replications.benchmark.verdict import LEVEL, Gain
 from replications.common.article import Figure, Item, Table
 
 
@@ -17,11 +17,10 @@ def shown(gain: Gain) -> str:
     if math.isnan(gain.p):
         return "not tested"
     answer = "yes" if gain.clear else "no, the reverse" if gain.clear_loss else "no"
-    return (
-        answer
-        if gain.p == 1
-        else f"{answer} (p {'< 0.001' if gain.p < 0.001 else f'= {gain.p:.3f}'})"
-    )
+    if gain.p == 1:
+        return answer
+    p = "< 0.001" if gain.p < 0.001 else f"= {gain.p:.3f}"
+    return f"{answer} (p {'< 0.05' if p == '= 0.050' and gain.p < LEVEL else p})"
 
 
 def signal_items(w: Wording) -> Iterator[Item]:
