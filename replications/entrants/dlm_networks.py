@@ -157,7 +157,7 @@ class DlmNetworks(BaseEstimator):
         at_own_level = np.nan_to_num((steady - centre) / sd)
         for values in (plain, steady):
             values[:, self.takes_root_] = np.sqrt(values[:, self.takes_root_].clip(0))
-        plain, steady, at_own_level = np.moveaxis([plain, steady, at_own_level], 1, -1)
+        plain, steady, at_own_level = (np.moveaxis(x, 0, -1) for x in (plain, steady, at_own_level))
         return Given(plain, steady, at_own_level, windows.facts.T)
 
     def _trained(
