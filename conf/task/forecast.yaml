@@ -31,6 +31,8 @@ methods:
     forest_trees: 50
     boosted_trees: 200
     learning_rate: 0.05
+  challenger:
+    _target_: replications.benchmark.tasks.forecast.challenger.Challenger
 
 data:
   generator:

@@ -27,7 +27,7 @@ class Stack(Forecaster):
     forest_trees: int = 50
     boosted_trees: int = 200
     learning_rate: float = 0.05
-    most_cases: int = 2500
+    most_cases: int = 2000
     random_state: int = 0
 
     label = "Stack"
@@ -37,7 +37,8 @@ class Stack(Forecaster):
         f"up to {_WINDOW} past values of the target alone, and minimises the squared error. The "
         "paper fits each animal apart. Short records do not allow that, so here one stack learns "
         "from all units, each measured from its own recent mean. The regression is fitted to "
-        "forecasts of later cases, whose errors also give the intervals. To save time, readings "
+        "forecasts of each half of the training period from the other, whose errors also give the "
+        "intervals. To save time, readings "
         f"before the last {_SINGLE} are averaged into {_OLDER} inputs, and of more than {_STEPS} "
         f"steps ahead only {_STEPS} have models, with straight lines between them."
     )
@@ -46,13 +47,13 @@ class Stack(Forecaster):
     cost = 20
 
     def fit(self, training: Training) -> Self:
-        known = np.count_nonzero(~np.isnan(training.future), axis=1)
-        training = training[np.flatnonzero(known >= np.median(known))].thinned(self.most_cases)
-        earlier, later = training.earlier_and_later()
-        trial = _forecasts(self._bases(earlier), later.past)
-        self.meta_ = fit_meta_learner(trial, _targets(later), all_steps=False)
-        said = _every_step(self.meta_.predict(trial), later.past)
-        self.spread_ = Spread.fit(later.past, later.future - said)
+        training = training.fullest().thinned(self.most_cases)
+        halves = [training[half] for half in np.array_split(np.arange(len(training)), 2)]
+        crossed = zip(halves[::-1], halves, strict=True)
+        trial = np.concatenate([_forecasts(self._bases(a), b.past) for a, b in crossed], axis=1)
+        self.meta_ = fit_meta_learner(trial, _targets(training), all_steps=False)
+        said = _every_step(self.meta_.predict(trial), training.past)
+        self.spread_ = Spread.fit(training.past, training.future - said)
         self.bases_ = self._bases(training)
         return self
 

@@ -4,10 +4,13 @@ import warnings
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from replications.benchmark.tasks.forecast.past import Forecast, Forecaster, Past
 
 _LONGEST_ETS_SEASON = 24
+_STRONG = 0.64
+"""The seasonal strength from which R's forecast package and statsforecast take a season out."""
 _COMMON = (
     "It is fitted to each history of the target, with gaps filled by straight lines, and gives "
     "its own intervals. Where it cannot be fitted, the library's naive forecast stands in."
@@ -20,7 +23,7 @@ class _Local(Forecaster):
     has_intervals = by_origin = True
     cost = 30
 
-    def model(self, season: int, steps: int) -> Any:
+    def model(self, season: int, values: np.ndarray) -> Any:
         raise NotImplementedError
 
     def predict(self, past: Past) -> Forecast:
@@ -35,7 +38,7 @@ class _Local(Forecaster):
             said = model.forecast(y=values, h=past.horizon, level=[95])
             return np.array([said[part] for part in ("mean", "lo-95", "hi-95")], dtype=float)
 
-        model = self.model(past.season, len(values))
+        model = self.model(past.season, values)
         try:
             said = ask(model)
         except Exception:  # it raises the bare class where no model fits
@@ -47,26 +50,36 @@ class AutoETS(_Local):
     label = "AutoETS"
     description = (
         "statsforecast's AutoETS, with its defaults and the season's length. A season of more than "
-        f"{_LONGEST_ETS_SEASON} steps is too long for it, and is first taken out by the library's "
-        f"MSTL, as R's forecast package does. {_COMMON}"
+        f"{_LONGEST_ETS_SEASON} steps is too long for it. The library's MSTL then takes it out "
+        f"first if it is strong, and otherwise it is ignored. {_COMMON}"
     )
 
-    def model(self, season: int, steps: int) -> Any:
+    def model(self, season: int, values: np.ndarray) -> Any:
         from statsforecast import models
 
         if season <= _LONGEST_ETS_SEASON:
             return models.AutoETS(season_length=season)
-        return models.MSTL(season) if steps > 2 * season else models.AutoETS()
+        return models.MSTL(season) if _is_strong(season, values) else models.AutoETS()
 
 
 class AutoTheta(_Local):
     label = "AutoTheta"
     description = f"statsforecast's AutoTheta, with its defaults and the season's length. {_COMMON}"
 
-    def model(self, season: int, steps: int) -> Any:
+    def model(self, season: int, values: np.ndarray) -> Any:
         from statsforecast import models
 
         return models.AutoTheta(season_length=season)
+
+
+def _is_strong(season: int, values: np.ndarray) -> bool:
+    """MSTL never drops a season, as AutoETS would, and a weak one only adds noise."""
+    if len(values) <= 2 * season:
+        return False
+    swings = values - uniform_filter1d(values, season)
+    phase = np.arange(len(values)) % season
+    rest = swings - (np.bincount(phase, swings) / np.bincount(phase))[phase]
+    return bool(rest.var() < (1 - _STRONG) * swings.var())
 
 
 def _joined(window: np.ndarray) -> np.ndarray:

@@ -64,8 +64,7 @@ class OnWindows(Forecaster):
 
     def fit(self, training: Training) -> Self:
         self.usual_ = otherwise(mean(mean(training.past.windows).T), 0)[:, None]
-        known = np.count_nonzero(~np.isnan(training.future), axis=1)
-        fullest = training[np.flatnonzero(known >= np.median(known))]
+        fullest = training.fullest()
         call(self.model, "fit", self._filled(fullest.past), carried(fullest.future))
         return self
 

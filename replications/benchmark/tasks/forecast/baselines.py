@@ -107,16 +107,30 @@ def _from_own_level(
     return X.assign(level=level), level
 
 
-class Linear(OnFeatures):
+class Linear(Forecaster):
     label = "Ridge regression"
     description = (
-        "One ridge regression for all units and steps ahead, on each sensor's recent means and the "
-        "target's last readings and rhythm."
+        "One ridge regression for all units and steps ahead, on the features that LightGBM has, "
+        "each kept within the middle 98 % of its training values."
     )
     cost = 0.2
 
-    def __init__(self) -> None:
-        super().__init__(make_pipeline(StandardScaler(), Ridge(alpha=10)))
+    def fit(self, training: Training) -> Self:
+        case, step = measured_rows(training, OnFeatures.most_rows)
+        X, level = _from_own_level(training.past, case, step)
+        self.ends_ = X.quantile([0.01, 0.5, 0.99]).fillna(0).to_numpy()
+        # Neighbouring cases are much alike, so the penalty is set as for fewer rows.
+        self.model_ = make_pipeline(StandardScaler(), Ridge(alpha=100 * training.past.horizon))
+        self.model_.fit(self._tamed(X), training.future[case, step] - level)
+        return self
+
+    def predict(self, past: Past) -> np.ndarray:
+        X, level = _from_own_level(past, *all_rows(past))
+        return (level + self.model_.predict(self._tamed(X))).reshape(len(past), past.horizon)
+
+    def _tamed(self, X: pd.DataFrame) -> np.ndarray:
+        low, middle, high = self.ends_
+        return otherwise(X.to_numpy(), middle).clip(low, high)
 
 
 class Clock(Forecaster):

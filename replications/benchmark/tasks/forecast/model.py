@@ -76,7 +76,7 @@ def fit_and_forecast(
 
 def _fitted(method: Forecaster, training: Training, seed: int) -> Forecaster:
     copy = seeded(method, seed)
-    call(copy, "fit", training[np.arange(len(training))])
+    call(copy, "fit", training)
     return copy
 
 

@@ -75,9 +75,20 @@ class Training:
             return self
         return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
 
+    def fullest(self) -> "Training":
+        """For a method that needs every step ahead: the cases with the fewest gaps there."""
+        known = np.count_nonzero(~np.isnan(self.future), axis=1)
+        return self[np.flatnonzero(known >= np.median(known))]
+
+    @property
+    def cut(self) -> int:
+        """The first origin of the later cases."""
+        later = np.quantile(self.origins, 1 - _LATER_SHARE, method="lower")
+        return int(max(later, self.origins[0] + 1))
+
     def earlier_and_later(self) -> tuple["Training", "Training"]:
         """For errors on new data: the earlier cases know nothing past the first later origin."""
-        cut = max(np.quantile(self.origins, 1 - _LATER_SHARE, method="lower"), self.origins[0] + 1)
+        cut = self.cut
         known = self.origins[:, None] + np.arange(self.past.horizon) < cut
         hidden = replace(self, future=np.where(known, self.future, np.nan))
         earlier = np.flatnonzero(~np.isnan(hidden.future).all(axis=1))

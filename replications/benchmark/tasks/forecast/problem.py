@@ -58,8 +58,7 @@ class Trial:
     def groups(self) -> Noun:
         series = self.grid.series
         names = [] if series.group is None else series.group.categories
-        found = noun(None, names)
-        return noun("group") if found.one in ("unit", self.noun.one) else found
+        return noun(None, names, self.settings.group, "group")
 
     @property
     def kind(self) -> Numbers:
@@ -189,5 +188,5 @@ def problem(data: Data, settings: ForecastSettings) -> ForecastProblem:
     series = lay_out(data, form, lengths(settings, form.step).history)
     steps = np.bincount(series.record)
     grid = Grid(series, lengths(settings, form.step, float(np.median(steps[series.record]))))
-    called = noun(settings.unit_name, series.units)
+    called = noun(settings.unit_name, series.units, data.headers.get("unit"))
     return ForecastProblem(grid, settings, split.fair_blocks(grid, settings), called)
