@@ -72,7 +72,5 @@ def _score_table(scored: Scored) -> Table:
         label, found = _MEASURES.get(metric, metric.capitalize()), overall(scored.scores, metric)
         table[label] = [found.get(name) for name in given]
         digits[label] = w.digits if metric in ("rmse", "mae") else 3
-    caption = (
-        "Each method on all of its own cases, with 95 % confidence intervals, as in scores.csv."
-    )
+    caption = f"Each method on all of its own cases{w.with_intervals}, as in scores.csv."
     return Table("all_scores", caption, table, digits)

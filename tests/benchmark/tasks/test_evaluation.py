@@ -177,6 +177,7 @@ def test_a_failed_method_is_listed_and_the_page_is_still_made():
 def test_too_few_units_get_no_verdict_and_no_plan():
     _, made, text = page(toy(NUMBERS, "a + e / 9", units=3))
     assert "too few to test" in made.finding[0] and "This trial cannot say" in text
+    assert not any("interval" in getattr(item, "caption", "") for item in made.items)
     assert "nan" not in text and "clearly better" not in text
 
 

@@ -171,7 +171,7 @@ def _method_table(found: Evaluation) -> Table:
         (found.labels[name], name, _description(method)) for name, method in found.methods.items()
     ]
     frame = pd.DataFrame(rows, columns=["Method", "Short name", "How it works"])
-    return Table("methods", "The short name is the one in scores.csv and for only=[…].", frame)
+    return Table("methods", "The short name is the one in scores.csv.", frame)
 
 
 def _description(method: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from replications.benchmark.contests import AUC
 from replications.benchmark.verdict import Verdict
-from replications.common.intervals import Estimate
+from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.report import prose
 from replications.common.report.words import listed
 
@@ -69,6 +69,12 @@ class Wording:
         if len(paired.by_unit) == paired.units:
             return f"{every:,} {self.units} ({paired.units:,} with an event)"
         return f"{every:,} {self.units} ({paired.units:,} with cases free of the event)"
+
+    @property
+    def with_intervals(self) -> str:
+        """For a caption. Too few units have none."""
+        exist = self.verdict.paired.mean.units >= MIN_UNITS
+        return ", with 95 % confidence intervals" if exist else ""
 
     @property
     def clear(self) -> list[str]:
