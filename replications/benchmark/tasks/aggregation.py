@@ -74,10 +74,11 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
             lengths = (step.after(time[lasts]) - time[lasts]) / _SECOND
             parts = (lengths / (own.hours * 3600))[:, None]
             parts = parts.round() if own.months else parts
-            values = np.where(summed, values * parts, values)
-            values[counts < np.where(summed, _ENOUGH_FOR_A_SUM, _ENOUGH_FOR_A_MEAN) * parts] = (
-                np.nan
-            )
+            sparse = np.isin(layout.sensors, layout.sparse)
+            values = np.where(summed, values * np.where(sparse, counts, parts), values)
+            covered = np.where(sparse, (lasts - firsts + 1)[:, None], counts)
+            needed = np.where(summed, _ENOUGH_FOR_A_SUM, _ENOUGH_FOR_A_MEAN * ~sparse) * parts
+            values[covered < needed] = np.nan
         else:
             values = np.where(summed & (counts > 0), sums, values)
             cut_short = _cut_short(rows.time, is_first, pauses, time, step)
@@ -123,17 +124,25 @@ def _settle_clashes(
 def _cut_short(
     times: np.ndarray, is_first: np.ndarray, pauses: np.ndarray, starts: np.ndarray, step: Span
 ) -> np.ndarray:
-    """The visits at which a unit's log, or the whole log, begins or ends well inside a step."""
+    """The visits at which a unit's log, or the whole log, starts or stops well inside a step."""
     if (times == times.astype("datetime64[D]")).all():
         times, pauses = times + _OUTAGE // 2, np.full(len(times), 86_400 / 2)
     before, after = (times - starts) / _SECOND, (step.after(starts) - times) / _SECOND
     of_one = np.quantile(pauses[~is_first], 0.99) if not is_first.all() else np.inf
-    everyones = np.diff(np.sort(times)) / _SECOND
-    daily = everyones[everyones < 86_400]
-    of_all = max(daily.max(initial=0), 0 if daily.any() else of_one)
+    logged = np.sort(times)
+    silences = np.diff(logged) / _SECOND
+    off = silences > 86_400
+    # The longest silence of a usual day, with room to spare.
+    by_day = pd.Series(silences[~off]).groupby(logged[1:][~off].astype("datetime64[D]")).max()
+    by_day = by_day[by_day.between(0, 86_400, "neither")]
+    of_all = min(by_day.max(), 2 * by_day.median()) if len(by_day) else of_one
+    if step.hours > 24 and silences[off].sum() > 0.25 * silences.sum():
+        off[:] = False  # days without a row are usual, as weekends may be
+    resumed, stopped = logged[np.r_[True, off]], logged[np.r_[off, True]]
+    stretch = stopped.searchsorted(times)
     is_last = np.r_[is_first[1:], True]
-    begins = (is_first & (before > of_one)) | (starts + of_all * _SECOND < times.min())
-    ends = (is_last & (after > of_one)) | (step.after(starts) - of_all * _SECOND > times.max())
+    begins = (is_first & (before > of_one)) | ((resumed[stretch] - starts) / _SECOND > of_all)
+    ends = (is_last & (after > of_one)) | (after - (stopped[stretch] - times) / _SECOND > of_all)
     return begins | ends
 
 
@@ -143,6 +152,8 @@ def _how(rows: int, steps: int, own: Span | None, layout: Layout) -> str:
     ways += [f"the mean of {listed(averaged)}"] * bool(averaged)
     if own:
         rule = "A mean needs half of its step's rows. A sum needs nine tenths, and is scaled up."
+        if layout.sparse:
+            rule += f" Read less often, and so taken as they come: {listed(layout.sparse)}."
     else:
         rule = (
             "A step without a row has a sum of zero, unless no unit has a row for over a day. A "

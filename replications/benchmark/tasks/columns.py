@@ -1,5 +1,6 @@
 """Which of a user's own columns a setting means, and which a method may see."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -16,6 +17,13 @@ from replications.common.tables import parsing
 from replications.common.tables.schema import cell_problem
 
 _MOST_LEVELS = 20
+NAMES = re.compile(
+    r"(?:.*[\W_])?(?:id|eartag|tag)|(?:animal|cow|calf|heifer|pig|piglet|sow|ewe|lamb|goat|hen|bird"
+    r"|horse|pen|herd|farm|flock|litter|batch|subject|row|index|obs)[\W_]*(?:id|no|nr|number)?\.?"
+    r"|no\.?|nr\.?",
+    re.IGNORECASE,
+)
+"""The headers of columns whose numbers are only names."""
 
 
 def find(name: str, table: pd.DataFrame) -> str | None:

@@ -12,6 +12,7 @@ from replications.benchmark.tasks.settings import SeriesSettings
 from replications.benchmark.tasks.spans import Span, own_step
 from replications.common.data import Data
 from replications.common.errors import UserError
+from replications.common.intervals import MIN_UNITS
 from replications.common.report.words import listed, some_of
 from replications.common.tables import parsing, periods
 from replications.common.tables.schema import Column, Schema
@@ -32,6 +33,8 @@ class Layout(NamedTuple):
     step: Span
     sensors: tuple[str, ...]
     summed: tuple[str, ...]
+    sparse: tuple[str, ...]
+    """Sensors that are read less often than the rows come, such as milk yield in hourly rows."""
     group: str | None
     """The column of the groups, in either table."""
     facts: Coding
@@ -64,17 +67,17 @@ def layout(data: Data, settings: SeriesSettings, also: Sequence[str] = ()) -> La
     table, file = data.tables["series"], data.file("series")
     rows, group = ordered(table), _group(data, settings.group)
     step, notes = _step(rows, settings.step, file), list[str]()
+    summed = [columns.named("sum", name, table, file) for name in settings.sum or ()]
     if settings.sensors:
         sensors = [columns.named("sensors", name, table, file) for name in settings.sensors]
     else:
-        sensors, left_out = _measurements(table, rows, group, file)
+        sensors, left_out = _measurements(table, rows, group, summed, file)
         notes += [
             f"Not used as {'sensors' if len(names) > 1 else 'a sensor'}: {some_of(names)} ({why}). "
             "To use one all the same, name it in task.sensors."
             for why, found in left_out.items()
             if (names := [name for name in found if name not in also])
         ]
-    summed = [columns.named("sum", name, table, file) for name in settings.sum or ()]
     if not (sensors := list(dict.fromkeys([*also, *sensors]))):
         raise UserError(" ".join([f"{file} has no column of measurements.", *notes]))
     if len(sensors) > MAX_SENSORS:
@@ -84,13 +87,19 @@ def layout(data: Data, settings: SeriesSettings, also: Sequence[str] = ()) -> La
         )
     units = data.tables.get("units", pd.DataFrame())
     offered = [name for name in units if name not in ("unit", "group", group)]
-    facts = Coding.of(units, offered)
+    numbered = [n for n in columns.numeric(units[offered], ()) if columns.NAMES.fullmatch(n)]
+    facts = Coding.of(units, [name for name in offered if name not in numbered])
     if facts.levels:
         notes.append(f"Fixed facts that the methods may use: {listed(facts.levels)}.")
     if unused := [name for name in offered if name not in facts.levels]:
         notes.append(f"Not used as facts, being names or the same for all: {some_of(unused)}.")
     kept = tuple(name for name in summed if name in sensors)
-    return Layout(step, tuple(sensors), kept, group, facts, tuple(notes))
+    sparse = tuple(n for n in sensors if _is_sparse(table[n].notna().to_numpy()[rows.order]))
+    return Layout(step, tuple(sensors), kept, sparse, group, facts, tuple(notes))
+
+
+def _is_sparse(read: np.ndarray) -> bool:
+    return bool((read[1:] & read[:-1]).sum() < 0.2 * read.sum())
 
 
 def _step(rows: Ordered, asked: Span | None, file: str) -> Span:
@@ -119,7 +128,7 @@ def _group(data: Data, name: str | None) -> str | None:
 
 
 def _measurements(
-    table: pd.DataFrame, rows: Ordered, group: str | None, file: str
+    table: pd.DataFrame, rows: Ordered, group: str | None, summed: Sequence[str], file: str
 ) -> tuple[list[str], dict[str, list[str]]]:
     """The numeric columns, but for those that would tell a method whose row it is, or how late."""
     sensors, left_out = list[str](), dict[str, list[str]]()
@@ -129,18 +138,34 @@ def _measurements(
         why = "words or empty cells"
         if name in measured:
             why = _no_measurement(columns.numbers(table, name, file)[rows.order], rows)
-        (left_out.setdefault(why, []) if why else sensors).append(name)
+        (left_out.setdefault(why, []) if why and name not in summed else sensors).append(name)
     return sensors, left_out
 
 
 def _no_measurement(values: np.ndarray, rows: Ordered) -> str:
     read = ~np.isnan(values)
-    changes = np.diff(values[read])[np.diff(rows.unit[read]) == 0]
+    within = np.diff(rows.unit[read]) == 0
+    changes, whose = np.diff(values[read])[within], rows.unit[read][1:][within]
     if not (moved := changes[changes != 0]).size:
         return "the same in all of a unit's rows"
-    # A count of days, hours or rows: nearly every change is in one direction and of one size.
-    size = np.median(moved)
-    counted = np.isclose(moved / size, np.rint(moved / size).clip(1)) if size else moved == 0
-    if len(moved) > 10 and counted.mean() > 0.9 and np.isclose(moved, size).mean() > 0.6:
+    pauses = np.diff(rows.time[read])[within] / np.timedelta64(1, "s")
+    if len(moved) > 10 and (_counts(moved) or _keeps_time(changes, pauses, whose)):
         return "a count of time or rows, which can give the answer away"
     return ""
+
+
+def _counts(moved: np.ndarray) -> bool:
+    """Nearly every change is in one direction and of one size."""
+    size = np.median(moved)
+    counted = np.isclose(moved / size, np.rint(moved / size).clip(1)) if size else moved == 0
+    return bool(counted.mean() > 0.9 and np.isclose(moved, size).mean() > 0.6)
+
+
+def _keeps_time(changes: np.ndarray, pauses: np.ndarray, unit: np.ndarray) -> bool:
+    """It runs one way, and unlike growth at one pace in all units, as do days with decimals."""
+    onward = changes * np.sign(np.sign(changes).sum())
+    if (onward > 0).sum() <= 0.9 * np.count_nonzero(changes):
+        return False
+    gained, waited = (np.bincount(unit, part * (onward >= 0)) for part in (onward, pauses))
+    paces = gained[waited > 0] / waited[waited > 0]
+    return len(paces) >= MIN_UNITS and np.isclose(paces, np.median(paces), 0.01, 0).mean() > 0.8

@@ -17,6 +17,8 @@ from replications.common.safeguards import health
 
 MAX_CELLS = 200 * 10**6
 _LONGER_THAN_USUAL = 4
+_FAST = Span(3 * 86_400)
+"""A pause between visits that is this short is zeros, however short the history."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,8 @@ def _lay_out(
     limits: tuple[health.Limits, ...] | None,
 ) -> Series:
     steps, step = aggregate(data, layout, own, forgiving=limits is not None), layout.step
-    begins = (np.diff(steps.unit, prepend=-1) != 0) | (steps.since > max(history, 1) + 1)
+    bridged = max(history, _FAST.steps(step) if layout.summed and not own else 1)
+    begins = (np.diff(steps.unit, prepend=-1) != 0) | (steps.since > bridged + 1)
     place = np.where(begins, 1, steps.since).cumsum() - 1
     if (size := int(place[-1]) + 1) * len(layout.sensors) > MAX_CELLS:
         raise UserError(

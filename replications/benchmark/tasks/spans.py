@@ -19,7 +19,7 @@ _UNITS = {
     "y|yrs?|years?": (0, 12),
 }
 _A_MONDAY = np.datetime64("1970-01-05", "us")
-_JITTER = 0.25  # of a step
+_JITTER, _LOGGERS_JITTER = 0.25, 0.01  # of a step
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,14 @@ def own_step(times: np.ndarray, unit: np.ndarray) -> Span | None:
     elif 85 * _DAY <= step.seconds <= 95 * _DAY:
         step = Span(months=3)
     steps = pauses / (step.hours * _HOUR)
-    on_time = np.abs(steps - steps.round().clip(1)) <= _JITTER
+    # Milkings 11 and 13 h apart are visits: as rows of 11 h, their daily sum would be scaled up.
+    jitter = _LOGGERS_JITTER if 5 < step.hours < 20 else _JITTER
+    on_time = np.abs(steps - steps.round().clip(1)) <= jitter
     hurried = np.bincount(whose, steps < 0.5) > np.maximum(0.25 * np.bincount(whose), 3)
-    return step if on_time.mean() >= 0.9 and np.median(steps) < 3.5 and not hurried.any() else None
+    # Visits that are stamped to the minute are all on time, and close together within a meal.
+    in_meals = np.mean(steps > 1.5) > 0.25 and np.mean(steps * (pauses < _DAY)) > 5
+    regular = on_time.mean() >= 0.9 and np.median(steps) < 3.5 and not hurried.any()
+    return step if regular and not in_meals else None
 
 
 def _rounded(seconds: float) -> Span:

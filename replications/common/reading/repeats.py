@@ -11,6 +11,7 @@ from replications.common.reading import clocks
 from replications.common.tables.schema import Schema
 
 DROPPED = "rows that repeat an earlier row exactly, dropped"
+_BY_CHANCE = 1e-4
 
 
 def compare(
@@ -19,7 +20,7 @@ def compare(
     """The rows that copy an earlier one, and those that have its key with other values.
 
     Rows that may be `visits` never conflict. Nor are they copies if sharing a time is usual for
-    visits that differ, or if they hold nothing to differ in.
+    visits that differ, or if they hold nothing to differ in, unless a whole stretch is there twice.
 
     >>> rows = pd.DataFrame({"cow": ["a", "a", "a", "b"], "count": [1, 1, 2, 1]})
     >>> [marked.tolist() for marked in compare(rows, ["cow"])]
@@ -35,9 +36,22 @@ def compare(
     conflicts &= ~copies
     if visits and shared.any():
         measured = table.select_dtypes("number")
-        copies &= copies.sum() > conflicts.sum() and bool((measured.max() > measured.min()).any())
+        differ = bool((measured.max() > measured.min()).any())
+        if copies.any() and not (differ and copies.sum() > conflicts.sum()):
+            copies &= _in_overlap(table, key)
         conflicts[:] = False
     return copies, conflicts
+
+
+def _in_overlap(table: pd.DataFrame, key: Sequence[str]) -> np.ndarray:
+    """The second half of equal rows, in stretches where too many are doubled for chance."""
+    same = table.groupby(list(dict.fromkeys([*key, *table])), dropna=False)
+    number, sizes = same.ngroup().to_numpy(), same.size().to_numpy()
+    doubled = sizes % 2 == 0
+    stretch = np.cumsum(np.r_[True, doubled[1:] != doubled[:-1]])
+    chance = len(sizes) * doubled.mean() ** np.bincount(stretch)[stretch]
+    overlaps = doubled & (chance < _BY_CHANCE)
+    return overlaps[number] & (2 * same.cumcount().to_numpy() >= sizes[number])
 
 
 def sure_copies(

@@ -193,3 +193,72 @@ def test_facts_become_numbers_and_names_are_no_facts(tmp_path):
     )
     facts = grid(read(tmp_path, rows(units="abcd").to_csv(index=False))).facts
     assert facts.loc["b"].to_dict() == {"breed=jersey": 1, "breed=red": 0, "parity": 2}
+
+
+def test_two_milkings_a_day_add_up_to_the_days_yield():
+    days = rows("D", 20)
+    table = pd.concat([days.assign(time=days["time"] + pd.Timedelta(hours=h)) for h in (5, 16)])
+    sums = frame(grid(table.reset_index(drop=True), step="1d", sum=["y"]))["y"]
+    np.testing.assert_allclose(sums, 2 * days["y"])
+
+
+def test_sensors_that_are_read_less_often_than_the_rows_come_are_kept():
+    table = rows(count=96)
+    table["x"] = table["x"].where(table["time"].dt.hour == 7)
+    table["y"] = table["y"].where(table["time"].dt.hour.isin([5, 16]))
+    theirs = table.set_index("time").groupby("unit").resample("D").agg({"x": "mean", "y": "sum"})
+    np.testing.assert_allclose(frame(grid(table, step="1d", sum=["y"])), theirs)
+
+
+def test_the_days_on_which_an_outage_begins_and_ends_have_no_sum():
+    table = visits(days=8)
+    table = table[~table["time"].between("2024-05-08 12:00", "2024-05-10 12:00")]
+    intake = frame(grid(table, step="1d", sum=["intake"]))["intake"].unstack()
+    assert intake.isna().sum().tolist() == [0, 0, 6, 6, 6, 0, 0, 0]
+
+
+def test_a_log_of_working_days_has_weekly_sums():
+    table = visits(days=35).assign(time=lambda t: t["time"].dt.normalize())
+    table = table[table["time"].dt.day_of_week < 5]
+    intake = frame(grid(table, step="1w", sum=["intake"]))["intake"].unstack()
+    assert intake.iloc[:, :4].notna().all(axis=None)
+
+
+@pytest.mark.parametrize("stamp", ["30min", "D"])
+def test_overlapping_downloads_count_once_though_visits_share_their_times(tmp_path, stamp):
+    table = visits(days=20).drop(columns="weight").round({"intake": 3})
+    table["time"] = table["time"].dt.floor(stamp)
+    twice = pd.concat([table, table[table["time"].dt.day == 15]])
+    data = read(tmp_path, twice.to_csv(index=False))
+    total = grid(data, step="1d", sum=["intake"]).values.sum()
+    assert total == pytest.approx(table["intake"].sum(), abs=0.3)
+
+
+def test_days_with_decimals_are_no_sensor_but_growth_and_a_summed_count_are():
+    table = rows(units="abcdefgh")
+    days = (table["time"] - table["time"].max()).dt.total_seconds() / 86_400
+    table = table.assign(
+        to_calving=days.round(2), weight=days * np.linspace(0.8, 1.1, 8).repeat(48)
+    )
+    assert grid(table.assign(n=1.0), step="1d", sum=["n"]).sensors == ("x", "y", "weight", "n")
+
+
+def test_an_ear_tag_is_no_fact():
+    units = pd.DataFrame({"unit": list("ab"), "ear_tag": [7.0, 9.0], "parity": [1.0, 2.0]})
+    assert list(grid(Data({"series": rows(), "units": units})).facts) == ["parity"]
+
+
+def test_visits_that_come_minutes_apart_in_meals_are_not_rows_of_a_minute():
+    meals = (
+        visits().assign(time=lambda t: t["time"].dt.floor("h")).drop_duplicates(["unit", "time"])
+    )
+    later = [meals.assign(time=meals["time"] + pd.Timedelta(minutes=m)) for m in (0, 1, 2, 4)]
+    table = pd.concat(later, ignore_index=True)
+    total = frame(grid(table, step="1d", sum=["intake"]))["intake"].sum()
+    assert total == pytest.approx(table["intake"].sum())
+
+
+def test_a_night_without_visits_is_zeros_however_short_the_history():
+    table = visits().loc[lambda t: t["time"].dt.hour >= 10]
+    intake = frame(grid(table, history=4, step="1h", sum=["intake"]))["intake"]
+    assert intake["a"]["2024-05-08 00:00":"2024-05-08 09:00"].tolist() == [0] * 10

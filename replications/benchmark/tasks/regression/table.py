@@ -1,6 +1,5 @@
 """From a table of any columns to the rows, inputs and units of a regression."""
 
-import re
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,12 +22,6 @@ from synthetic.regression import TARGET
 MIN_ROWS = 20
 MAX_INPUTS = 200
 _MOST_MISSING = 0.2  # of the rows, in an input that the user has not named
-_NAMES = re.compile(
-    r"(?:.*[\W_])?(?:id|eartag|tag)|(?:animal|cow|calf|heifer|pig|piglet|sow|ewe|lamb|goat|hen|bird"
-    r"|horse|pen|herd|farm|flock|litter|batch|subject|row|index|obs)[\W_]*(?:id|no|nr|number)?\.?"
-    r"|no\.?|nr\.?",
-    re.IGNORECASE,
-)
 
 HoldOut = Literal["unit", "group", "time", "row"]
 
@@ -166,7 +159,9 @@ def _held_out(
     if sharing:
         whose = next((n for n in sharing if table[n].nunique() >= MIN_UNITS), sharing[-1])
         return asked or ("group" if whose == group else "unit"), whose
-    recurring = [n for n in table if _NAMES.fullmatch(n) and table[n].dropna().duplicated().any()]
+    recurring = [
+        n for n in table if columns.NAMES.fullmatch(n) and table[n].dropna().duplicated().any()
+    ]
     if recurring:
         raise UserError(
             f"Rows of {file} share a name in {listed(recurring)}, and a fair test must keep them "
@@ -196,7 +191,7 @@ def _inputs(
         names = [
             name
             for name in columns.numeric(table[offered], ())
-            if not _NAMES.fullmatch(name)
+            if not columns.NAMES.fullmatch(name)
             and table[name].isna().mean() <= _MOST_MISSING
             and not np.array_equal(
                 np.diff(columns.numbers(table, name, file)), np.diff(table.index)
