@@ -42,7 +42,7 @@ def generate(
     wind, light = np.exp(of_pen(0.3) + of_day(0.4)), np.exp(5 + of_pen(0.4) + of_day(0.3))
     milk = 30 + of_cow(5) + rng.normal(0, 1.5, len(pen))
     heat = np.logaddexp(0, air + (humidity - 60) / 8 - 23)
-    rise = 0.07 * heat * (1 + (milk - 30) / 15) - 0.15 * np.log(wind)
+    rise = 0.11 * heat * (1 + (milk - 30) / 15) - 0.25 * np.log(wind)
     noise = of_pen(0.12) + of_day(0.1) + of_cow(0.12) + rng.normal(0, 0.15, len(pen))
     temperature = np.where(rng.random(len(pen)) < missing, np.nan, 38.5 + effect * rise + noise)
     table = {

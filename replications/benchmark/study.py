@@ -41,6 +41,8 @@ class Study(Generic[S, R]):
     settings: type[S]
     engines: Mapping[Engine, str] = field(default_factory=dict)
     """What each engine runs on; empty where the choice changes nothing."""
+    baselines: tuple[str, ...] = ()
+    """A task's naive methods. They always run, and `only` may name them too."""
 
     schemas: tuple[Schema, ...]
     exports: Sequence[Export] = ()

@@ -49,9 +49,10 @@ def build_settings(study: Study, config: Config) -> Settings:
 
 def build_methods(config: Config) -> dict[str, Any]:
     """The configured methods that `only` leaves, in the config's order."""
+    known = [*config.methods, *load_study(config.study_name).baselines]
     for name in config.only or []:
-        if name not in config.methods:
-            raise unknown("method", name, config.methods)
+        if name not in known:
+            raise unknown("method", name, known)
     methods = {}
     for name, spec in config.methods.items():
         if config.only and name not in config.only:
@@ -130,7 +131,7 @@ def listing() -> str:
     lines = []
     for study in [*studies(), *tasks()]:
         lines += [f"{study.subject if study.is_task else study.name}: {study.title}"]
-        lines += [f"  methods: {', '.join(compose([study.subject]).methods)}"]
+        lines += [f"  methods: {', '.join([*compose([study.subject]).methods, *study.baselines])}"]
         for schema in study.schemas:
             names = (c.name if c.required else f"[{c.name}]" for c in schema.columns)
             held = ", ".join([*names, *["any other columns"] * schema.others])

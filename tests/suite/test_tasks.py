@@ -6,6 +6,7 @@ import re
 import pandas as pd
 import pytest
 
+import herdbench as hb
 from replications.suite.catalogue import load_study
 from replications.suite.check import check
 from replications.suite.config import compose, options
@@ -26,6 +27,16 @@ def test_generated_tables_come_with_a_card_and_are_enough(task, tmp_path, refuse
     assert "cannot imitate" in refused("synth", f"task={task}", f"like={folder}", f"out={folder}")
     words = [f"task={task}", "profile=smoke", f"data.path={folder}", *target.get(task, [])]
     assert check(*words).problems == []
+
+
+@pytest.mark.parametrize("task", options("task"))
+def test_a_naive_baseline_can_be_run_and_applied_by_its_name(task):
+    made, naive = hb.generate(task=task, profile="smoke"), load_study(task).baselines
+    keys = {"task": task, "data": made, "profile": "smoke", "parallel": {"jobs": 1}}
+    fair = hb.run(**keys, only=[naive[0]]).scores.query("protocol == 'leak_free'")
+    assert set(fair["method"]) - {"ols"} == set(naive)
+    new = {name: table for name, table in made.items() if name != "events"}
+    assert len(hb.predict(**keys, input=new, method=naive[0]).rows)
 
 
 def test_a_run_on_the_users_columns_speaks_of_no_paper(tmp_path, monkeypatch, page_faults):

@@ -177,6 +177,13 @@ def evaluate(problem: Problem, run: Run) -> Evaluation:
     )
 
 
+def method_named(name: str, problem: Problem, run: Run) -> Any:
+    """For `predict`, which may apply a naive baseline too."""
+    if name not in (methods := {**problem.baselines, **run.methods}):
+        raise UserError(f"The baseline {name} does not apply to these data.")
+    return methods[name]
+
+
 def _predictions(benchmark: Benchmark, methods: Mapping[str, Any], run: Run) -> pd.DataFrame:
     return pd.concat([*benchmark.held_out(methods, run)] or [pd.DataFrame()], ignore_index=True)
 

@@ -20,6 +20,7 @@ from replications.benchmark.tasks.alarm.problem import AlarmProblem, problem
 from replications.benchmark.tasks.alarm.settings import AlarmSettings
 from replications.benchmark.tasks.alarm.threshold import Thresholds
 from replications.benchmark.tasks.alarm.windows import Alarm
+from replications.benchmark.tasks.evaluation import method_named
 from replications.benchmark.tasks.layout import SERIES, UNITS, Layout
 from replications.benchmark.tasks.series import Series, lay_out_new
 from replications.benchmark.tasks.spans import Span
@@ -50,7 +51,8 @@ class Watcher(NamedTuple):
 
 
 def train(run: Run[AlarmSettings], name: str) -> shared.Model[Watcher]:
-    task, method = problem(run.data, run.settings), run.methods[name]
+    task = problem(run.data, run.settings)
+    method = method_named(name, task, run)
     cases, series, label = task.cases, task.cases.series, getattr(method, "label", name)
     fair = list(task.held_out({name: method}, run))
     prediction.refuse_failure(run.runner.failures, name)

@@ -53,6 +53,7 @@ TASK = Study(
     name="alarm",
     title="Will this event happen soon?",
     settings=AlarmSettings,
+    baselines=("never",),
     schemas=(SERIES, EVENTS, UNITS),
     public_data=sets_for("alarm"),
     check=_check,

@@ -10,6 +10,7 @@ from replications.benchmark import prediction
 from replications.benchmark.numbers import predict as numbers
 from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
+from replications.benchmark.tasks.evaluation import method_named
 from replications.benchmark.tasks.forecast import model, split
 from replications.benchmark.tasks.forecast.adapters import as_forecaster
 from replications.benchmark.tasks.forecast.cases import Grid
@@ -45,7 +46,8 @@ class Fitted:
 
 
 def fit(run: Run[ForecastSettings], name: str) -> Fitted:
-    task, method = problem(run.data, run.settings), run.methods[name]
+    task = problem(run.data, run.settings)
+    method = method_named(name, task, run)
     methods, series = {**task.baselines, name: method}, task.grid.series
     held_out = list(task.held_out(methods, run))
     prediction.refuse_failure(run.runner.failures, name)

@@ -33,6 +33,7 @@ TASK = Study(
     name="forecast",
     title="Forecasts of a unit's series",
     settings=ForecastSettings,
+    baselines=("last", "window_mean", "recent_mean", "seasonal_naive"),
     schemas=(SERIES, UNITS),
     public_data=sets_for("forecast"),
     check=lambda data, settings: problem(data, settings).notes,

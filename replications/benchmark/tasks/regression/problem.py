@@ -41,6 +41,7 @@ class Regression:
     """Whether a fold's model learns from the earlier folds alone."""
     X: pd.DataFrame
     scored: np.ndarray
+    stage: str = "Fair test"
 
     baselines = {"mean": Mean()}  # noqa: RUF012
     probe = MixedModelWithTrees(most_trees=100)
@@ -68,7 +69,7 @@ class Regression:
                 require(name, method, "fit(X, y)", "predict(X)")
                 work = partial(fit_and_predict, method, *training, self.X[test], seed)
                 tasks[name, f"fold {number + 1}"] = Task(work, method=name)
-        done = run.runner.run("Fair test", tasks, optional=True)
+        done = run.runner.run(self.stage, tasks, optional=True)
         order = np.concatenate([np.flatnonzero(test) for test in tests.values()])
         time = self.rows.time
         cases = pd.DataFrame(
@@ -91,7 +92,7 @@ class Regression:
     def random_split(self) -> Self:
         folds = len(np.unique(self.fold[self.scored]))
         fold = derive_rng(0, "rows").permutation(len(self.fold)) % folds
-        return replace(self, fold=fold, forward=False)
+        return replace(self, fold=fold, forward=False, stage="Random split")
 
     def clock_alone(self) -> tuple[Self, Any] | None:
         if (time := self.rows.time) is None or time.isna().any() or time.nunique() < 2:
@@ -100,7 +101,7 @@ class Regression:
         if time.dtype.kind == "M":
             days = (time - time.min().normalize()) / pd.Timedelta(days=1)
             clock = {"day": days // 1, "time_of_day": days % 1}
-        return replace(self, X=pd.DataFrame(clock)), LightGBM()
+        return replace(self, X=pd.DataFrame(clock), stage="The clock alone"), LightGBM()
 
 
 def problem(data: Data, settings: RegressionSettings) -> Regression:

@@ -14,7 +14,7 @@ from replications.benchmark.prediction import Prediction, Predictor, in_this_pro
 from replications.benchmark.run import Run
 from replications.benchmark.study import Study
 from replications.benchmark.tasks import columns
-from replications.benchmark.tasks.evaluation import FAIR, Evaluation, evaluate
+from replications.benchmark.tasks.evaluation import FAIR, Evaluation, evaluate, method_named
 from replications.benchmark.tasks.regression.calibration import CALIBRATION
 from replications.benchmark.tasks.regression.fitting import fit
 from replications.benchmark.tasks.regression.problem import KIND, problem
@@ -44,7 +44,8 @@ def compute(run: Run[RegressionSettings]) -> Evaluation:
 
 
 def predict(run: Run[RegressionSettings], new: Data, name: str) -> Prediction:
-    test, method = problem(run.data, run.settings), run.methods[name]
+    test = problem(run.data, run.settings)
+    method = method_named(name, test, run)
     rows, table, file = test.rows, new.tables["table"], new.file("table")
     coded = rows.coding.apply(table, file)
     X = shared.complete(coded, list(coded), file)
@@ -89,6 +90,7 @@ TASK = Study(
         "original": "H2O, for the paper's algorithms",
         "fast": "scikit-learn, LightGBM and Numba",
     },
+    baselines=("mean",),
     schemas=(TABLE,),
     public_data=sets_for("regression"),
     check=lambda data, settings: list(problem(data, settings).notes),
