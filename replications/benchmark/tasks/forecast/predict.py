@@ -110,8 +110,9 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
             *measured.warning(f"the forecast of {target}", fitted.labels.__getitem__),
         ],
         summary=[
-            f"Forecasts of {target} for {able.sum():,} of {len(last):,} {noun.many}, up to "
-            f"{step * horizon} ahead. In the fair test, {measured.compared()} for the best naive "
+            f"“{fitted.labels[measured.method]}” forecasts {target} for {able.sum():,} of "
+            f"{len(last):,} {noun.many}, up to {step * horizon} ahead. In the fair test, "
+            f"{measured.compared()} for the best naive "
             f"forecast ({fitted.labels[measured.naive]}), and the 95 % intervals held "
             f"{100 * scores['coverage'].value:.1f} % of the readings."
         ],

@@ -36,6 +36,7 @@ KIND = Numbers(
     baseline="recent_mean",
     by_horizon=("mae", "coverage"),
 )
+_FAIR_TEST, _CLOCK = "Fair test", "The clock alone"
 paragraph = partial(prose.paragraph, __package__)
 
 
@@ -47,8 +48,7 @@ class Trial:
     settings: ForecastSettings
     blocks: Sequence[split.Block]
     noun: Noun
-    intervals: bool = True
-    clock_only: bool = False
+    title: str = _FAIR_TEST
 
     @property
     def target(self) -> str:
@@ -72,14 +72,14 @@ class Trial:
 
     def held_out(self, methods: Mapping[str, Any], run: Run) -> Iterator[pd.DataFrame]:
         forecasters = {name: as_forecaster(name, method) for name, method in methods.items()}
-        tasks = {}
+        tasks, intervals = {}, self.title == _FAIR_TEST
         for number, (learned, known_before, scored, unseen) in enumerate(self.blocks, 1):
             training, asked = self._cases(learned, known_before, unseen), self._cases(scored)
             seed = derive_seed(run.seed, "forecast", number)
             for name, method in forecasters.items():
-                work = partial(fit_and_forecast, method, training, asked, seed, self.intervals)
+                work = partial(fit_and_forecast, method, training, asked, seed, intervals)
                 tasks[name, f"fit {number}"] = Task(work, method.cost, name)
-        done = run.runner.run("Forecasts", tasks, optional=True)
+        done = run.runner.run(self.title, tasks, optional=True)
         cases, measured = self._frame()
         for name in forecasters:
             parts = [said for (whose, _), said in done.items() if whose == name]
@@ -91,7 +91,7 @@ class Trial:
         self, rows: np.ndarray, known_before: int = -NEVER, unseen: np.ndarray | None = None
     ) -> Cases:
         cases = self.grid.cases(rows, known_before, unseen)
-        if self.clock_only:
+        if self.title == _CLOCK:
             return replace(cases, facts=pd.DataFrame({"age": self.grid.series.age[rows]}))
         return cases
 
@@ -166,14 +166,14 @@ class ForecastProblem(Trial):
 
     def with_inputs(self, inputs: Sequence[str]) -> Trial:
         grid = replace(self.grid, series=self.grid.series.only([self.target, *inputs]))
-        return Trial(grid, self.settings, self.blocks, self.noun, intervals=False)
+        return Trial(grid, self.settings, self.blocks, self.noun, "Some sensors")
 
     def random_split(self) -> Trial:
         blocks = split.random_blocks(self.grid, self.settings, self.scored)
-        return Trial(self.grid, self.settings, blocks, self.noun, intervals=False)
+        return Trial(self.grid, self.settings, blocks, self.noun, "Random split")
 
     def clock_alone(self) -> tuple[Trial, Forecaster]:
-        return replace(self.with_inputs([]), clock_only=True), baselines.Clock()
+        return replace(self.with_inputs([]), title=_CLOCK), baselines.Clock()
 
 
 def problem(data: Data, settings: ForecastSettings) -> ForecastProblem:

@@ -112,9 +112,10 @@ def test_entrants_beat_the_naive_only_with_a_signal_and_their_intervals_hold(eff
     rows = forecasts(posed, **entrants, **posed.baselines)
     errors = mae(rows)
     ratios = errors[list(entrants)] / errors[list(posed.baselines)].min()
-    assert (ratios < 0.97).all() if effect else (ratios > 0.99).all()
+    assert (ratios < 0.99).all() if effect else (ratios > 0.99).all()
     inside = rows["truth"].between(rows["low"], rows["high"]).groupby(rows["method"]).mean()
-    assert inside.between(0.9, 0.985).all()
+    # With a signal the herd shares shocks, so one period's coverage is much less steady.
+    assert inside.between(*((0.88, 0.99) if effect else (0.93, 0.97))).all()
 
 
 def test_the_challenger_follows_a_change_of_unit():

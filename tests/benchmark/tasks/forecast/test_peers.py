@@ -22,7 +22,8 @@ def test_statsforecast_gives_what_it_would_from_the_same_history(peer):
     window, rows = first_window(posed, forecasts(posed, peer=peer()))
     own = getattr(models, peer.__name__)(season_length=7).forecast(window, len(rows), level=[95])
     np.testing.assert_allclose(rows["prediction"], own["mean"])
-    assert np.ptp(rows[SAID], axis=1) == pytest.approx(own["hi-95"] - own["lo-95"], rel=0.3)
+    # Some of its intervals are simulated, and so vary a little.
+    np.testing.assert_allclose(rows["high"] - rows["low"], own["hi-95"] - own["lo-95"], rtol=0.1)
 
 
 def test_ets_keeps_a_long_season_and_survives_gaps_and_a_short_history():
