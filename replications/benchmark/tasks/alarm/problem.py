@@ -73,8 +73,9 @@ class AlarmProblem:
     @property
     def notes(self) -> list[str]:
         thinned = len(self.cases) > (most := most_learned(self.cases.history * len(self.inputs)))
+        scored = np.count_nonzero(np.bincount(self.cases.unit))
         return [
-            *self.prose("notes", most_learned=most * thinned),
+            *self.prose("notes", most_learned=most * thinned, units_scored=scored),
             *self.cases.left_out,
             *self.cases.notes,
         ]

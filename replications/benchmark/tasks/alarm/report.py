@@ -1,7 +1,8 @@
 """The alarm task's own part of the page: what the alarms would mean in a barn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 import matplotlib.figure
 import numpy as np
@@ -27,32 +28,41 @@ def words(problem: AlarmProblem) -> alarm_measures.Words:
         f"at {rate:g} events per 100 {unit.one}-days" if rate else "at these data's rate of events"
     )
     period = f"the {problem.cases.horizon} before an event"
-    return alarm_measures.Words(unit.one, "events", period, assumed, unit.many)
+    name = problem.cases.event_name
+    events = "events" if name == "an event" else f"{name} events"
+    return alarm_measures.Words(unit.one, events, period, assumed, unit.many)
 
 
-def trade_offs(problem: AlarmProblem, fair: pd.DataFrame) -> TradeOffs:
+def trade_offs(problem: AlarmProblem, fair: pd.DataFrame, methods: Sequence[str]) -> TradeOffs:
+    """Of these methods, in their order, but for the naive one."""
     kind, found = problem.kind, TradeOffs()
-    for name, rows in fair.groupby("method", sort=False, observed=True):
-        if name in problem.baselines:
-            continue
+    for name in (name for name in methods if name not in problem.baselines):
+        rows = fair[fair["method"] == name]
         (watch, order), weight = problem.barn.watch(rows), kind.quiet_weight(rows)
         rings_at = rows[RINGS_AT].to_numpy()[order]
-        found[str(name)] = {
+        found[name] = {
             rate: alarm_measures.measure(watch, rings_at <= rate, weight, kind.cross_validated)
             for rate in (problem.false_alarms * multiple for multiple in _MULTIPLES)
         }
     return found
 
 
-def sections(
-    problem: AlarmProblem, found: TradeOffs, labels: Mapping[str, str], best: str | None
-) -> list[Section]:
+def finding(problem: AlarmProblem, found: TradeOffs, labels: Mapping[str, str]) -> list[str]:
+    """Of the first method."""
+    return [
+        f"With the threshold of “{labels[name]}” set on training {problem.noun.many}, "
+        + alarm_measures.in_brief(by_rate[problem.false_alarms], words(problem))
+        for name, by_rate in islice(found.items(), 1)
+    ]
+
+
+def sections(problem: AlarmProblem, found: TradeOffs, labels: Mapping[str, str]) -> list[Section]:
     closing = Section("What these data cannot show", limits(problem))
     if not found:
         return [closing]
     told, labelled = words(problem), {labels[name]: own for name, own in found.items()}
     as_asked = {label: own[problem.false_alarms] for label, own in labelled.items()}
-    first = labels[best] if best in found else next(iter(labelled))
+    first = next(iter(labelled))
     caption = (
         "Sensitivity and lead time against false alarms, at the thresholds of the next table. The "
         f"grey line is what the alarms of “{first}” give at random times."

@@ -1,5 +1,6 @@
 """`task=alarm`, as the suite sees it."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from replications.benchmark.contests import Contest
@@ -40,13 +41,16 @@ def _check(data: Data, settings: AlarmSettings) -> list[str]:
 def _compute(run: Run[AlarmSettings]) -> Results:
     task = problem(run.data, run.settings)
     evaluation = evaluate(task, run)
-    return Results(task, evaluation, report.trade_offs(task, evaluation.fair))
+    return Results(
+        task, evaluation, report.trade_offs(task, evaluation.fair, evaluation.verdict.order)
+    )
 
 
 def _report(run: Run[AlarmSettings], results: Results) -> Article:
     task, evaluation, trade_offs = results
-    own = report.sections(task, trade_offs, evaluation.labels, evaluation.verdict.best)
-    return article(run, evaluation, own)
+    page = article(run, evaluation, report.sections(task, trade_offs, evaluation.labels))
+    in_a_barn = report.finding(task, trade_offs, evaluation.labels)
+    return replace(page, finding=[*page.finding, *in_a_barn])
 
 
 TASK = Study(
