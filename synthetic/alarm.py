@@ -59,6 +59,8 @@ def generate(
     """
     rng, steps = np.random.default_rng(seed), round(24 * days / step_hours)
     hours, group = step_hours * np.arange(steps), np.arange(units) % GROUPS
+    # Records that all ended at one hour would let the daily rhythm foretell their events.
+    began = step_hours * np.floor(rng.uniform(0, 24, units) / step_hours) * aligned
     if aligned:
         unit, at = np.arange(units), np.full(units, steps * step_hours)
     else:
@@ -79,7 +81,7 @@ def generate(
     readings = {}
     for name, sensor in SENSORS.items():
         peak = rng.normal(13, 1, (units, 1))
-        wave = np.cos(2 * np.pi * (hours - peak) / 24) * (step_hours < 24)
+        wave = np.cos(2 * np.pi * (began[:, None] + hours - peak) / 24) * (step_hours < 24)
         noise = wandering(units, 1.5) + 0.3 * wandering(units, 96)
         noise += 0.3 * wandering(GROUPS, 24)[group]
         own_level = rng.normal(0, sensor.between, (units, 1))
@@ -96,10 +98,12 @@ def generate(
     rows = np.repeat(np.arange(units), steps)
     series = {
         "unit": names.array[rows],
-        "time": np.tile(times(hours), units),
+        "time": times((began[:, None] + hours).ravel()),
         "group": pd.Series(group + 1).map("pen{}".format).array[rows],
     }
-    events = pd.DataFrame({"unit": names.array[unit], "time": times(at), "kind": "illness"})
+    events = pd.DataFrame(
+        {"unit": names.array[unit], "time": times(began[unit] + at), "kind": "illness"}
+    )
     return {
         "series": pd.DataFrame(series | readings),
         "events": events.drop_duplicates().sort_values(["unit", "time"], ignore_index=True),

@@ -65,8 +65,7 @@ class Cases:
     @property
     def events_keep_hours(self) -> bool:
         """Whether the hour of the day foretells events, as when all are entered at one hour."""
-        hours = self.events["time"].dt.hour.value_counts(normalize=True)
-        return bool(self.horizon.hours % 24 and hours.max() > 0.5)
+        return bool(self.horizon.hours % 24) and _keep_hours(self.events)
 
     @property
     def takes_rhythm(self) -> bool:
@@ -77,7 +76,7 @@ class Cases:
 def cases_of(data: Data, settings: AlarmSettings) -> Cases:
     form, match = _layout(data, settings)
     events, name, notes = _chosen_events(data, settings.event)
-    step, dates_alone = form.step, bool((events["time"].dt.normalize() == events["time"]).all())
+    step = form.step
     history = (settings.history or defaults.default_history(step, _record_steps(data, step))).steps(
         step
     )
@@ -86,7 +85,7 @@ def cases_of(data: Data, settings: AlarmSettings) -> Cases:
             f"task.history is {history:,} steps of {step}, and the limit is {MAX_HISTORY:,}. "
             "Choose a longer task.step."
         )
-    horizon = settings.horizon or defaults.default_horizon(step, dates_alone)
+    horizon = settings.horizon or defaults.default_horizon(step, _keep_hours(events))
     if horizon.months or step.months:
         horizon = step * horizon.steps(step)
     series, strata = lay_out(data, form, history), None
@@ -139,6 +138,10 @@ REASONS = np.array(["", "no sound reading", TOO_LITTLE_PAST], dtype=object)
 def why_unscored(series: Series, history: int) -> np.ndarray:
     """For each row, a place in `REASONS`. A part window would tell the age of its record."""
     return np.select([np.isnan(series.values).all(axis=1), series.age + 1 < history], [1, 2], 0)
+
+
+def _keep_hours(events: pd.DataFrame) -> bool:
+    return bool(events["time"].dt.hour.value_counts(normalize=True).max() > 0.5)
 
 
 def _layout(data: Data, settings: AlarmSettings) -> tuple[Layout, str | None]:

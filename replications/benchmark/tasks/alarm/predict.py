@@ -31,6 +31,8 @@ from replications.common.safeguards import health, level
 from replications.common.seeds import derive_seed
 
 _PROBED = 3000
+_HERDS_DIFFER = 1.5
+"""A smaller change of level can be the herd's own, or an outbreak, and withholds no alarm."""
 
 
 class Watcher(NamedTuple):
@@ -97,7 +99,8 @@ def _fit_on_all(alarm: Alarm, task: AlarmProblem, threshold: float) -> tuple[Fit
     for sensor in np.flatnonzero(fitted.herd.level > 0).tolist():
         if (allowed := level.tolerance(partial(rings, sensor), truth)) != (0, np.inf):
             means = pd.Series(series.values[:, sensor]).groupby(series.unit).mean().dropna()
-            bound[series.sensors[sensor]] = allowed, np.sort(means)
+            lowest, highest = min(allowed[0], 1 / _HERDS_DIFFER), max(allowed[1], _HERDS_DIFFER)
+            bound[series.sensors[sensor]] = level.Tolerance(lowest, highest), np.sort(means)
     return fitted, bound
 
 

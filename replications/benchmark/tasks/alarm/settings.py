@@ -41,10 +41,10 @@ def default_history(step: Span, record_steps: float) -> Span:
     return step * max(steps, 4)
 
 
-def default_horizon(step: Span, dates_alone: bool) -> Span:
-    """Whole days for events without a time, since else the hour of the day would foretell them."""
+def default_horizon(step: Span, events_keep_hours: bool) -> Span:
+    """Whole days for events entered at one hour, or as dates: else the hour would foretell them."""
     if step.hours < 24:
-        return _DAY if dates_alone or step.hours > 6 else _HOUR * 12
+        return _DAY if events_keep_hours or step.hours > 6 else _HOUR * 12
     return step * 3 if step.hours == 24 else step
 
 

@@ -65,7 +65,7 @@ def test_events_that_cannot_be_used_are_told(posed):
         (9, {"history": "30d"}, "there are 0(?s:.*)no record as long as the history of 30 days"),
         (9, {"horizon": "9d"}, "needs 5 cows with quiet time, and there are 0"),
         (9, {"hold_out": "time"}, "12 events that can be warned of are needed, and there are 9"),
-        (20, {"hold_out": "time"}, "must be spread over the calendar"),
+        (20, {"hold_out": "time", "horizon": "1d"}, "must be spread over the calendar"),
         (9, {"hold_out": "group", "group": "farm"}, "3 of them need an event .* 2 have one"),
     ],
 )

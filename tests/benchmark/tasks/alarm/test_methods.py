@@ -67,6 +67,21 @@ def test_aligned_noise_scores_chance_and_a_signal_is_found(herds, name):
     assert fresh_auc(ENTRANTS[name], *herds[2]) > 0.7
 
 
+def test_counts_that_all_end_at_one_hour_do_not_tell_the_hour(posed):
+    def noise(seed, units):
+        tables = generate(seed=seed, units=units, days=3, aligned=True)
+        series, counts = tables["series"], np.random.default_rng(seed).poisson(0.3, 36 * units)
+        time = pd.Timestamp("2025-01-01") + pd.Timedelta("2h") * series.groupby("unit").cumcount()
+        events = tables["events"].assign(time=pd.Timestamp("2025-01-04"))
+        return {"series": series[["unit"]].assign(time=time, count=counts), "events": events}
+
+    training, fresh = (posed(noise(*herd), horizon="12h") for herd in [(0, 40), (1, 300)])
+    for name in ("lightgbm", "forest", "challenger"):
+        assert fresh_auc(ENTRANTS[name], training, fresh) == pytest.approx(0.5, abs=0.04)
+    assert "entered at the same hour" in " ".join(training.notes)
+    assert str(posed(noise(0, 40)).cases.horizon) == "1 day"
+
+
 def test_the_clock_would_give_those_records_away(herds, held_out):
     task, method = herds[0][0].clock_alone()
     rows = held_out(task, clock=method)

@@ -99,11 +99,12 @@ def test_predict_gives_reasons_and_uses_only_the_past(predict):
 
 def test_a_herd_at_another_level_gets_the_same_alarms_or_none(predict):
     series = generate(seed=1, units=12, days=4, events_per_unit=2, effect=2)["series"]
-    doubled = series.assign(rumination=2 * series["rumination"])
-    plain, scaled = (predict(own, "ewma") for own in (series, doubled))
+    higher = series.assign(rumination=1.6 * series["rumination"])
+    plain, scaled = (predict(own, "ewma") for own in (series, higher))
     np.testing.assert_allclose(scaled["score"], plain["score"], atol=1e-9)
     assert scaled["reason"].equals(plain["reason"])
-    plain, scaled = (predict(own).groupby("unit").tail(1) for own in (series, doubled))
+    higher["rumination"] *= 2
+    plain, scaled = (predict(own).groupby("unit").tail(1) for own in (series, higher))
     assert (plain["reason"] == "").all()
     assert scaled["reason"].str.startswith("rumination: level is").all()
 
