@@ -70,6 +70,8 @@ def can_run(words, config):
     """Without a download, H2O, a cluster or another launcher, which have tests of their own."""
     if config.parallel.scheduler or any(re.match("engine=.*original|hydra", w) for w in words):
         return False
+    if {"task", "data.path"} <= keys_of(words).keys():  # the columns are the reader's own
+        return False
     return config.data.name in ("synthetic", "file")
 
 
