@@ -24,6 +24,7 @@ from replications.common.article import Table
 from replications.common.data import Data
 from replications.common.methods import CHALLENGER
 from replications.common.report import prose
+from replications.common.report.words import some_of
 from replications.common.safeguards import bounds, health
 from replications.common.seeds import derive_seed
 
@@ -107,6 +108,7 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
             *prediction.without_current_score(
                 latest["unit"], latest["known_at"], latest["reason"], grace, noun.many, when
             ),
+            *_lacking(grid, last[able]),
             *measured.warning(f"the forecast of {target}", fitted.labels.__getitem__),
         ],
         summary=[
@@ -145,6 +147,17 @@ def _origins(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         (state[last] != health.State.SOUND, health.REASONS[state[last]]),
         (~grid.has_past[last], health.TOO_LITTLE_PAST),
     )
+
+
+def _lacking(grid: Grid, rows: np.ndarray) -> list[str]:
+    series = grid.series
+    gaps = np.isnan(series.windows(rows, grid.lengths.history)).mean(axis=2) > 0.5
+    return [
+        f"Most of the history of {sensor} is missing for "
+        f"{some_of(series.units[series.unit[own]])}, so the measured error may not hold there."
+        for sensor, lacks in zip(series.sensors, gaps.T, strict=True)
+        if len(own := rows[lacks])
+    ]
 
 
 def _errors(fitted: Fitted) -> Table:

@@ -73,6 +73,7 @@ def test_predict_says_why_an_animal_has_no_forecast(fitted):
     series.loc[(unit == "pig02") & (day > 40), "intake"] = 0.0
     series.loc[unit == "pig03", "intake"] = np.nan
     series.loc[unit == "pig06", "intake"] *= 10
+    series.loc[unit == "pig08", "activity"] = np.nan
     kept = ~((unit == "pig04") & (day < 46)) & ~((unit == "pig05") & (day > 39))
 
     found = predict.apply(fitted, Data({"series": series[kept]}))
@@ -84,6 +85,7 @@ def test_predict_says_why_an_animal_has_no_forecast(fitted):
     ]
     assert (rows["prediction"].isna() == (rows["reason"] != "")).all()
     assert "pig05 (the record has ended" in found.first[0]
+    assert "history of activity is missing for pig08," in found.first[1]
     assert rows.loc["pig07", "time"] == series["time"].max() + pd.Timedelta(days=3)
     assert rows.loc["pig06", "outside_training"]
     assert 0.7 < rows.loc["pig06", "prediction"] / series["intake"][unit == "pig06"].mean() < 1.4
