@@ -153,12 +153,7 @@ def _baselines(scored: Scored) -> Outcome:
 
 
 def _perfection(scored: Scored) -> Outcome:
-    naive, perfect = scored.wording.estimates[NAIVE].value, scored.kind.metric.perfect or 0
-    methods = [
-        name
-        for name, own in scored.wording.estimates.items()
-        if name != NAIVE and abs(own.value - perfect) < abs(naive - perfect) / 1000
-    ]
+    methods = scored.wording.too_good
     return "caution" if methods else "passed", {"methods": methods}
 
 

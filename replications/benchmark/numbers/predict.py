@@ -214,7 +214,8 @@ def regression(
     outside = pd.DataFrame(first.outside(given), given.index)
     lacking = given.index.difference(next(iter(said.values())).index, sort=False)
     causes = [(given[name].isna(), f"no reading of {name}") for name in first.inputs]
-    reason = prediction.reasons(*causes, (np.ones(len(given), bool), "no reading of an input"))
+    otherwise = np.ones(len(given), bool), "an input is empty, or of a kind not seen in training"
+    reason = prediction.reasons(*causes, otherwise)
     marks = {"reason": np.where(given.index.isin(lacking), reason, ""), FLAG: outside.any(axis=1)}
     parts, errors, warnings = [], [], list[str]()
     for target, model in models.items():

@@ -116,6 +116,11 @@ def _step(rows: Ordered, asked: Span | None, file: str) -> Span:
         raise UserError(f"The step is {step}, and it must be from a minute to a quarter.")
     if own and step.hours < 0.9 * own.hours:
         raise UserError(f"task.step is {step}, but the rows of {file} are {own} apart.")
+    if step.hours < 24 and not own and (rows.time == rows.time.astype("datetime64[D]")).all():
+        raise UserError(
+            f"task.step is {step}, but {file} has dates without a time of day. If another column "
+            "holds that, name it with data.columns.time=NAME"
+        )
     return step
 
 

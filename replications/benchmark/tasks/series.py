@@ -183,7 +183,10 @@ def _facts(data: Data, layout: Layout, units: np.ndarray) -> tuple[pd.DataFrame,
     if not layout.facts.levels:
         return pd.DataFrame(index=units), []
     if "units" not in data.tables:
-        raise UserError(f"The training data have a units.csv, so {data.name} needs one too.")
+        raise UserError(
+            f"The training data have fixed facts in a table units, so {data.name} needs that too. "
+            "Give a folder with series.csv and units.csv, or a workbook or data frames with both."
+        )
     table, file = data.tables["units"], data.file("units")
     facts = layout.facts.apply(table, file).set_axis(table["unit"].to_numpy(dtype=object))
     lacking = [name for name in units if name not in facts.index]

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from replications.common.errors import UserError
 from replications.common.reading.sheets import Row, Sheet
 from replications.common.report.words import listed
-from replications.common.tables import parsing
+from replications.common.tables import parsing, periods
 from replications.common.tables.schema import Column, Schema
 
 _REMARK = re.compile(r"\s*[(（\[,，°º].*|[\s_](?:deg_?)?[cf]$", re.IGNORECASE | re.DOTALL)
@@ -157,6 +157,8 @@ def positions(
         there = [place for place in _reworded(header, column) if place not in found.values()]
         if len(there) == 1 and column.name not in renamed:
             found[column.name] = there[0]
+        elif column.parse is periods.any_time and len(dated := places(header, "date")) == 1:
+            found[column.name] = dated[0]
     free = _unused(header, found.values())
     if needed := [c.name for c in absent if c.required and c.name not in found]:
         problems += [

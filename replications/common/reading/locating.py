@@ -9,6 +9,7 @@ from replications.common.reading import headers
 from replications.common.reading.columns import Options
 from replications.common.reading.exports import Export
 from replications.common.reading.sheets import SUFFIXES, WORKBOOKS, Row, Sheet, open_sheets
+from replications.common.report.words import some_of
 from replications.common.tables.schema import Schema, refuse
 
 MAX_TABLE_BYTES = 2 * 10**9
@@ -40,8 +41,24 @@ def standard_sources(
             named.append(source)
         elif has_values and not (problems or sheet.hidden or title.startswith(others)):
             fitting.append(source)
+    if schema.is_general:
+        fitting = _of_one_table(named, fitting, schema)
     # Failing all, the nearest, so that its problems are the ones reported.
     return named + fitting or [max(nearest, key=lambda near: near[0])[1]]
+
+
+def _of_one_table(named: list[Source], fitting: list[Source], schema: Schema) -> list[Source]:
+    """A tab of weighings has a unit and a time too, and is neither readings nor events."""
+    titled = [one for one in fitting if headers.plain(one.sheet.name).startswith(schema.name)]
+    if named or titled:
+        return titled
+    if len({frozenset(filter(None, map(headers.plain, one.header.cells))) for one in fitting}) > 1:
+        tabs = some_of(one.sheet.name for one in fitting)
+        raise UserError(
+            f"{fitting[0].sheet.path}: the sheets {tabs} have different columns. Give the name "
+            f"{schema.name} to the one that is to be read as such."
+        )
+    return fitting
 
 
 def check_size(files: Sequence[Path]) -> None:

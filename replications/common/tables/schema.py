@@ -54,6 +54,11 @@ class Schema:
         return () if self.visits else self.key
 
     @property
+    def is_general(self) -> bool:
+        """Whether its columns are so usual that tables of quite other things have them too."""
+        return self.others or any(column.parse is periods.any_time for column in self.columns)
+
+    @property
     def file(self) -> str:
         return f"{self.name}.csv"
 

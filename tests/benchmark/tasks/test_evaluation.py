@@ -214,3 +214,9 @@ def test_long_names_and_an_outlier_leave_the_figure_legible():
     assert len({label.get_text() for label in ax.get_yticklabels()}) == 25
     assert all(box.x0 >= 0 and box.count_overlaps(boxes) == 1 for box in boxes)
     assert ax.get_xlim()[1] <= 6 and ax.get_position().width > 0.6
+
+
+@pytest.mark.parametrize("kind", [EVENTS, NUMBERS])
+def test_a_perfect_score_is_doubted_and_the_leaking_input_named(kind):
+    _, made, _ = page(toy(kind, "a"), {"copy": lambda x, y, new: new[:, 0]})
+    assert "gives the answer away, so check a." in made.finding[0]

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from replications.benchmark.tasks.alarm.cases import EVENTS
 from replications.benchmark.tasks.layout import SERIES, UNITS, layout
 from replications.benchmark.tasks.series import lay_out, lay_out_new
 from replications.benchmark.tasks.settings import SeriesSettings
@@ -262,3 +263,29 @@ def test_a_night_without_visits_is_zeros_however_short_the_history():
     table = visits().loc[lambda t: t["time"].dt.hour >= 10]
     intake = frame(grid(table, history=4, step="1h", sum=["intake"]))["intake"]
     assert intake["a"]["2024-05-08 00:00":"2024-05-08 09:00"].tolist() == [0] * 10
+
+
+def test_a_workbooks_other_sheets_are_neither_readings_nor_events(tmp_path):
+    table = rows("D", 10)
+    sheets = {"Series": table[:10], "series 2": table[10:], "Events": table[["unit", "time"]][:1]}
+    sheets["Weighings"] = table[["unit", "time"]][3:6].assign(kg=600)
+
+    def sizes(names):
+        with pd.ExcelWriter(tmp_path / "trial.xlsx") as book:
+            for name, sheet in zip(names, sheets.values(), strict=True):
+                sheet.to_excel(book, sheet_name=name, index=False)
+        found = reading.read(tmp_path / "trial.xlsx", (SERIES, EVENTS), Options())
+        refuse(found.problems)
+        return {name: len(table) for name, table in found.tables.items()}
+
+    assert sizes(sheets) == {"series": 20, "events": 1}
+    with pytest.raises(UserError, match="Give the name events"):
+        sizes(["Series", "series 2", "Calvings", "Weighings"])
+
+
+def test_a_column_of_dates_will_do_for_the_time_but_not_for_hours(tmp_path):
+    daily = rows("D", 10).rename(columns={"time": "Date"})
+    assert grid(read(tmp_path, daily.to_csv(index=False))).step == Span.of("1d")
+    dated = visits().assign(time=lambda t: t["time"].dt.normalize())
+    with pytest.raises(UserError, match="dates without a time of day"):
+        grid(dated, step="1h")

@@ -77,7 +77,8 @@ def usable_rows(data: Data, settings: RegressionSettings) -> Rows:
     group = columns.named("group", settings.group, table, file) if settings.group else "group"
     sharing = [name for name in dict.fromkeys([group, "unit"]) if name in table]
     hold_out, whose = _held_out(table, settings.hold_out, sharing, group, file)
-    measured = table[~np.isnan(columns.numbers(table, target, file))]
+    if (measured := table[~np.isnan(columns.numbers(table, target, file))]).empty:
+        raise UserError(f"{file}: {target} is empty in every row.")
     notes = [f"Rows without {target}, left out: {len(table) - len(measured):,}."] * (
         len(measured) < len(table)
     )
@@ -90,6 +91,9 @@ def usable_rows(data: Data, settings: RegressionSettings) -> Rows:
             f"({some_of(f'{name} in {count:,}' for name, count in gaps.items())})."
         )
     kept = measured[needed.notna().all(axis=1)]
+    if not whose and (copies := _copies(kept, list(coding.levels))).any():
+        notes.append(f"Rows that repeat another exactly, left out: {copies.sum():,}.")
+        kept = kept[~copies]
     # In an order of their own, so that the file's has no say in the result.
     kept = kept.loc[pd.concat([X, kept[[target, *sharing]]], axis=1, join="inner").pipe(_order)]
     if len(kept) < MIN_ROWS:
@@ -103,23 +107,36 @@ def usable_rows(data: Data, settings: RegressionSettings) -> Rows:
     effects = pd.DataFrame(
         {name: columns.labels(kept[name]).fillna("") for name in sharing}, kept.index
     )
+    joined = False
     if whose:
         effects = effects[[whose, *(name for name in sharing if name != whose)]]
         if hold_out == "group" and "unit" in sharing[1:]:
             effects[whose] = columns.whole_groups(kept["unit"], effects[whose])
+            joined = effects[whose].nunique() < kept[whose].nunique()
     else:
         effects.insert(0, "row", kept.index.astype("str"))
     if (count := effects.iloc[:, 0].nunique()) < MIN_UNITS:
+        shared = (
+            " Groups that share a unit count as one. If the units are numbered anew in each group, "
+            "give them names of their own."
+        ) * joined
         other = " Add task.hold_out=unit to hold out single units." * (
             whose != "unit" and "unit" in table
         )
         raise UserError(
-            f"{file}: the column {whose} has {count} different names, and a fair test with "
-            f"intervals needs {MIN_UNITS}.{other}"
+            f"{file}: the column {whose} gives {count} to hold out, and a fair test with "
+            f"intervals needs {MIN_UNITS}.{shared}{other}"
         )
-    time = kept["time"] if "time" in kept and kept["time"].dtype.kind in "Mf" else None
+    timed = "time" in kept and target != "time" and kept["time"].dtype.kind in "Mf"
+    time = kept["time"] if timed else None
     y = kept[target].astype(float)
     return Rows(target, y, X.loc[kept.index], coding, hold_out, whose, effects, time, notes)
+
+
+def _copies(rows: pd.DataFrame, inputs: list[str]) -> pd.Series:
+    """A copy would train the model that scores its twin. Coarse inputs repeat by chance."""
+    again = rows.duplicated()
+    return again & bool(rows.loc[~again, inputs].duplicated().mean() < 0.05)
 
 
 def _order(cells: pd.DataFrame) -> pd.Index:
@@ -140,6 +157,8 @@ def _held_out(
     table: pd.DataFrame, asked: HoldOut | None, sharing: list[str], group: str, file: str
 ) -> tuple[HoldOut, str | None]:
     """By default the larger of group and unit, if there are enough of them."""
+    if asked is None and sharing == [group]:
+        _refuse_names_across(table, group, file)
     if asked == "time" and ("time" not in table or table["time"].dtype.kind not in "Mf"):
         raise UserError(
             f"task.hold_out=time needs a column time of dates or day numbers in {file}. If it has "
@@ -170,6 +189,20 @@ def _held_out(
             "task.hold_out=row."
         )
     return asked or "row", None
+
+
+def _refuse_names_across(table: pd.DataFrame, group: str, file: str) -> None:
+    """In a crossover trial, the cows of a held-out group would also train its model."""
+    for name in table:
+        if name != group and columns.NAMES.fullmatch(name) and table[name].nunique() >= MIN_UNITS:
+            groups = table.groupby(name)[group].nunique()
+            nested = table.groupby(group)[name].nunique().max() == 1
+            if groups.max() > 1 and not nested:
+                raise UserError(
+                    f"{file}: the same {name} is in more than one {group}, and a fair test must "
+                    f'keep its rows together. Add data.columns.unit="{name}". If they are only '
+                    "numbered alike, add task.hold_out=group."
+                )
 
 
 def _inputs(

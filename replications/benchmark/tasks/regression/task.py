@@ -76,7 +76,10 @@ def predict(run: Run[RegressionSettings], new: Data, name: str) -> Prediction:
     found = shared.regression({rows.target: model}, given, {rows.target: said}, words, test.notes)
     panel = shared.panel(found.rows, rows.target, "row", joined=False, x_label="Row of the input")
     return found._replace(
-        summary=[f"{rows.target} is predicted for {len(X):,} rows.", *found.summary],
+        summary=[
+            f"{rows.target} is predicted for {len(X):,} of {len(table):,} rows.",
+            *found.summary,
+        ],
         panels={"All rows": [panel]},
         caption="The predictions, with their 95 % intervals.",
     )

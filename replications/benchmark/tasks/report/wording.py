@@ -82,6 +82,16 @@ class Wording:
         return [name for name, gain in self.verdict.over_naive.items() if gain.clear]
 
     @property
+    def too_good(self) -> list[str]:
+        """The methods within a thousandth of the way from a perfect score to the naive one."""
+        perfect, naive = self.verdict.metric.perfect or 0, self.estimates[self.verdict.naive]
+        return [
+            name
+            for name, own in self.estimates.items()
+            if abs(own.value - perfect) < abs(naive.value - perfect) / 1000
+        ]
+
+    @property
     def unsettled(self) -> list[str]:
         """Those of them whose AUC's interval, which is made on another scale, reaches chance."""
         return [name for name in self.clear if self.is_auc and self.estimates[name].low <= 0.5]

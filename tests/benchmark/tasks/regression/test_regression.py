@@ -92,7 +92,7 @@ def test_rows_of_one_animal_are_never_taken_for_independent():
 @pytest.mark.parametrize(
     ("rows", "keys", "message"),
     [
-        (table(pens=4), {"hold_out": "group"}, "has 4 different names.* needs 5"),
+        (table(pens=4), {"hold_out": "group"}, "gives 4 to hold out.* needs 5"),
         (table()[:12], {}, "12 rows can be used, and 20 are needed"),
         (table(), {"target": None}, "task.target=body_temp"),
         (table(), {"target": "body_tmp"}, "Did you mean body_temp"),
@@ -165,3 +165,19 @@ def test_new_rows_are_predicted_as_by_a_fit_to_all_and_an_empty_input_gets_a_rea
     np.testing.assert_allclose(said["prediction"].drop(3), fitted.predict(new[INPUTS].drop(3)))
     assert said["reason"][3] == "no reading of wind"
     assert (said["low"] < said["high"]).drop(3).all()
+
+
+def test_an_unnamed_column_of_cows_that_change_groups_is_refused():
+    rows = table().rename(columns={"unit": "Cow"})
+    assert posed(rows).rows.whose == "group"
+    crossed = rows.assign(group=rows["group"].sample(frac=1, random_state=0).to_numpy())
+    with pytest.raises(UserError, match="the same Cow is in more than one group"):
+        posed(crossed)
+    with pytest.raises(UserError, match="Groups that share a unit count as one"):
+        posed(crossed.rename(columns={"Cow": "unit"}))
+
+
+def test_a_copied_row_counts_once_but_equal_rows_of_coarse_inputs_all_count():
+    rows = table()[[*INPUTS, TARGET]]
+    assert len(posed(pd.concat([rows, rows], ignore_index=True)).rows.y) == len(rows)
+    assert len(posed((rows > rows.median()) * 1.0).rows.y) == len(rows)
