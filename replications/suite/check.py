@@ -1,6 +1,6 @@
 """Shows what is read from a user's files, and whether a study can be run on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,20 +40,21 @@ def check(*overrides: str) -> Outcome:
 
 def assess(config: Config) -> Outcome:
     """Writes only if the config has an `out`."""
-    if not config.data.path:
+    if not config.data.path and config.data.name in ("synthetic", "file"):
         raise UserError("Name the file or folder to check: data.path=PATH")
-    study = load_study(config.study_name)
+    study, problems = load_study(config.study_name), list[str]()
     settings = build_settings(study, config)
-    found = sources.read_files(study, config, "data.path", study.schemas)
-    problems = reading.problems_of([found], sources.file_options(study, config))
-    lines = list(found.notes)
-    for schema in study.schemas:
-        if schema.name in found.tables:
-            lines += ["", *_described(found.tables[schema.name], schema)]
-    if problems:
-        return Outcome(found.tables, [*lines, "", "Not all could be read."], problems)
+    if config.data.path:
+        found = sources.read_files(study, config, "data.path", study.schemas)
+        problems = reading.problems_of([found], sources.file_options(study, config))
+        lines = [*found.notes, *_contents(found.tables, study.schemas)]
+        if problems:
+            return Outcome(found.tables, [*lines, "", "Not all could be read."], problems)
+        data = sources.as_data(study, found, config.data.path)
+    else:
+        data = sources.load_data(study, config)
+        lines = [*data.notes, *_contents(data.tables, study.schemas)]
 
-    data = sources.as_data(study, found, config.data.path)
     purpose = (
         f"the fair test of {study.subject}" if study.is_task else f"the protocols of {study.name}"
     )
@@ -71,7 +72,13 @@ def assess(config: Config) -> Outcome:
                 table = sources.with_offsets(data.tables[schema.name], schema.moments, data.clock)
                 write_csv(table, draft / schema.file)
         lines.append(f"The tables are in {folder}, in the standard form.")
-    return Outcome(found.tables, lines, problems)
+    return Outcome(data.tables, lines, problems)
+
+
+def _contents(tables: Tables, schemas: Sequence[Schema]) -> Iterator[str]:
+    for schema in schemas:
+        if schema.name in tables:
+            yield from ["", *_described(tables[schema.name], schema)]
 
 
 def _described(table: pd.DataFrame, schema: Schema) -> Iterator[str]:

@@ -181,3 +181,9 @@ def test_a_copied_row_counts_once_but_equal_rows_of_coarse_inputs_all_count():
     rows = table()[[*INPUTS, TARGET]]
     assert len(posed(pd.concat([rows, rows], ignore_index=True)).rows.y) == len(rows)
     assert len(posed((rows > rows.median()) * 1.0).rows.y) == len(rows)
+
+
+def test_a_public_set_can_be_checked_by_its_name(third_party):
+    third_party("DATA", "gorczyca2018")
+    checked = hb.check(task="regression", data="gorczyca2018")
+    assert not checked.problems and checked.lines[-1].startswith("Enough")
