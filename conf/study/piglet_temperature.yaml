@@ -23,7 +23,7 @@ methods:
   dnn:
     _target_: replications.learners.${engine}.DNN
   challenger:
-    _target_: replications.piglet_temperature.challenger.AdditiveMixedModel
+    _target_: replications.benchmark.tasks.regression.challenger.MixedModelWithTrees
 
 data:
   generator:

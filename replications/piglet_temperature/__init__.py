@@ -10,7 +10,7 @@ The paper's steps, in its order:
 
 Our additions:
 
-    Other methods                                             baselines.py, challenger.py
+    Other methods                                             baselines.py
     The fair test, on held-out pens and days                  leak_free.py
     Temperatures for new conditions                           predict.py
     Checks on generated piglets                               simulation/

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from inspect import signature
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from sklearn.base import BaseEstimator, clone
 from replications.benchmark.numbers.measures import COVERAGE, MAE, MSE, RMSE
 from replications.benchmark.numbers.scoring import Numbers
 from replications.benchmark.run import Run
+from replications.benchmark.tasks.regression import fitting
 from replications.common import intervals, over_seeds
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -28,9 +28,7 @@ from replications.common.methods import (
     CHALLENGER,
     SELECTED,
     accepts,
-    call,
     refuse_taken,
-    seeded,
     set_apart,
 )
 from replications.common.over_seeds import SEED_NUMBER
@@ -206,11 +204,8 @@ def _refit(learner: BaseEstimator, training: Problem, X: np.ndarray) -> np.ndarr
 
 
 def fit_as_given(method: Any, rows: pd.DataFrame, target: str, seed: int = 0) -> Any:
-    """A fitted copy. If its `fit` has a parameter `groups`, that is the third argument."""
-    model = seeded(method, derive_seed(seed, "fit", target))
-    groups = [_shared_effects(rows)] if "groups" in signature(model.fit).parameters else []
-    call(model, "fit", inputs(rows), rows[target].to_numpy(), *groups)
-    return model
+    X, y = inputs(rows), rows[target].to_numpy()
+    return fitting.fit(method, X, y, _shared_effects(rows), derive_seed(seed, "fit", target))
 
 
 def _shared_effects(rows: pd.DataFrame) -> np.ndarray:

@@ -12,6 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.utils.estimator_checks import check_estimator, estimator_checks_generator
 
+from replications.benchmark.tasks.regression.additive import AdditiveMixedModel
+from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
 from replications.calving import alarms
 from replications.calving.challenger import OwnBaseline
 from replications.learners import fast, genetic, original
@@ -20,7 +22,6 @@ from replications.learners.step_trees import StepTrees
 from replications.pig_activity import methods
 from replications.pig_activity.challenger import HerdModel
 from replications.piglet_temperature.baselines import StratumMean
-from replications.piglet_temperature.challenger import AdditiveMixedModel
 from replications.piglet_temperature.search import Checked
 from replications.suite.config import options
 from replications.tail_biting.baselines import ErrorLimit
@@ -66,6 +67,7 @@ ESTIMATORS = [
     (methods.LightGB(3, 0.5), GAPS),
     (HerdModel(), "It takes whole series of several animals."),
     (AdditiveMixedModel(), {}),
+    (MixedModelWithTrees(), {}),
     (StratumMean(), {}),
     (Checked(Ridge(), 0), "It passes rows on unchecked, and rewords the user's method's errors."),
     (CalibratedLogistic(), "It takes a data frame of named columns, and gives probabilities only."),

@@ -31,7 +31,6 @@ DOCUMENTED = {
     "replications.pig_activity.evaluation": "evaluate",
     "replications.pig_activity.methods": "Forecaster GBoost GP KNN LightGB LR LSTM RF",
     "replications.pig_activity.settings": "PigActivitySettings",
-    "replications.piglet_temperature.challenger": "AdditiveMixedModel",
     "replications.suite.calibrate": "calibrate",
     "replications.suite.check": "check",
     "replications.suite.compare": "compare",

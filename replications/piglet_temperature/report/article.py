@@ -8,6 +8,7 @@ import pandas as pd
 
 from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
 from replications.benchmark.run import Run
+from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
 from replications.common.article import (
     SCHEMATIC,
     Article,
@@ -23,7 +24,6 @@ from replications.common.methods import SELECTED
 from replications.common.report.claims import Claim
 from replications.common.report.words import listed
 from replications.piglet_temperature import printed
-from replications.piglet_temperature.challenger import AdditiveMixedModel
 from replications.piglet_temperature.data import INPUTS, TARGETS, VARIABLES, Description, describe
 from replications.piglet_temperature.leak_free import KIND, MIN_GROUPS
 from replications.piglet_temperature.protocol import (
@@ -53,7 +53,7 @@ def article(run: Run[PigletSettings], results: Results) -> Article:
             f"On {whose}, {_refitted_errors(verdicts, evaluation)}. These are errors of group "
             "means, training rows included.",
             _fair_headline(fair, whose),
-            beaten_by(standings, run, AdditiveMixedModel, "an additive mixed model"),
+            beaten_by(standings, run, MixedModelWithTrees, "an additive mixed model with trees"),
         ),
         finding=[*_finding(run.data, verdicts, evaluation, fair), *doubts],
         claims=verdicts,

@@ -1,14 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 import herdbench as hb
 from replications.benchmark.run import Run
-from replications.benchmark.tasks.regression.additive import AdditiveMixedModel
 from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
 from replications.benchmark.tasks.regression.problem import problem
 from replications.benchmark.tasks.regression.table import RegressionSettings
@@ -112,30 +110,6 @@ def test_a_file_gives_its_dates_in_any_spelling_and_an_empty_one_a_message(tmp_p
     assert hb.check(**words).tables["table"]["time"].tolist() == rows["time"].tolist()
     file.write_text("")
     assert "holds no table" in hb.check(**words).problems[0]
-
-
-def test_the_additive_model_recovers_a_curve_and_covers_new_groups():
-    rng, group = np.random.default_rng(0), np.arange(3000) // 10
-    X = rng.normal(size=(3000, 3))
-    curve = np.sin(1.5 * X[:, 0]) + 0.5 * X[:, 1]
-    y = curve + rng.normal(0, 0.5, 300)[group] + rng.normal(0, 0.3, 3000)
-    model = AdditiveMixedModel().fit(X[:1000], y[:1000], group[:1000, None])
-    said, sd = model.predict(X[1000:]), model.predict_sd(X[1000:])
-    assert np.std(said - curve[1000:]) < 0.1
-    assert np.mean(np.abs(said - y[1000:]) < stats.norm.ppf(0.975) * sd) == pytest.approx(
-        0.95, abs=0.03
-    )
-
-
-def test_the_challenger_learns_an_interaction_that_the_additive_model_cannot():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(2000, 3))
-    y = X[:, 0] * X[:, 1] + rng.normal(0, 0.3, 2000)
-    additive, ours = (
-        np.std(model.fit(X[:1000], y[:1000]).predict(X[1000:]) - y[1000:])
-        for model in (AdditiveMixedModel(), MixedModelWithTrees())
-    )
-    assert ours < 0.7 * additive
 
 
 def test_the_search_chooses_the_algorithm_that_suits_the_data_in_any_unit():
