@@ -6,8 +6,8 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import herdbench as hb
-from replications.benchmark.tasks.alarm.baselines import Ewma, auc
-from replications.benchmark.tasks.alarm.calibration import trial
+from replications.benchmark.tasks.alarm.baselines import Ewma, Logistic, auc
+from replications.suite import calibrate
 from replications.suite.cli import main
 from synthetic.alarm import generate
 
@@ -109,8 +109,14 @@ def test_a_herd_at_another_level_gets_the_same_alarms_or_none(predict):
     assert scaled["reason"].str.startswith("rumination: level is").all()
 
 
-def test_a_calibration_trial_sets_each_method_beside_its_truth():
-    for effect, truth in [(0, 0.5), (2, 0.85)]:
-        found = trial(0, effect, 30, {"chart": Ewma()})["auc", "chart"]
-        assert found.fair_truth == pytest.approx(truth, abs=0.03 * (1 + effect))
-        assert found.fair.low < found.fair_truth < found.fair.high
+def test_the_calibration_gives_each_method_its_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(calibrate, "build_methods", lambda _: {"a": Ewma(), "b": Logistic()})
+    words = ["task=alarm", "profile=smoke", "parallel.jobs=1", f"out={tmp_path / 'out'}"]
+    folder, failures = calibrate.calibrate(*words)
+    assert failures == []
+    trials = pd.read_csv(folder / "trials.csv").query("size == 30")
+    nothing, signal = (trials[trials["effect"] == effect] for effect in (0, 1))
+    assert nothing["fair_truth"].between(0.47, 0.53).all() and (signal["fair_truth"] > 0.6).all()
+    shown = pd.read_csv(folder / "tables" / "zero_effect.csv").set_index("Score")["Fair protocol"]
+    assert list(shown.index) == ["AUC: EWMA chart", "AUC: Logistic regression"]
+    assert list(shown) == pytest.approx(list(nothing.groupby("method")["fair"].mean()))
