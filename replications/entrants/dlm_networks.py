@@ -212,7 +212,7 @@ def _fixed(facts: np.ndarray, truth: np.ndarray, fold: np.ndarray) -> tuple[Fixe
     X, held_out = np.nan_to_num(scale.apply(facts)), np.empty(len(truth))
 
     def fit(rows: np.ndarray) -> LogisticRegression:
-        model = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
+        model = LogisticRegression(class_weight="balanced")
         return model.fit(X[rows], truth[rows])
 
     for held in (fold == number for number in np.unique(fold)):

@@ -169,12 +169,18 @@ def warned(metrics: Mapping[str, Estimate], key: str = "events_warned") -> str:
     return f"{metrics[key].value * events:.0f} of {events:.0f}"
 
 
+def rate_digits(rate: float) -> int:
+    """Decimals for false alarms, which at steps of a week or more are under 1 per 100 days."""
+    return 2 if 0 < rate < 1 else 0
+
+
 def sentence(metrics: Mapping[str, Estimate], words: Words) -> str:
     """Begins with "It", the method."""
     share, false, right, lead = (metrics[name] for name in MEASURES)
     if not share.value and not false.value:
         return f"It never rings, so it warns of {warned(metrics)} {words.events}."
     chance = {name: metrics[f"{name}_by_chance"].value for name in MEASURES}
+    digits = rate_digits(false.value)
     ahead = (
         f" A true one begins {lead.value:.0f} h before the event, on average (by chance "
         f"{chance['lead_hours']:.0f} h)."
@@ -182,8 +188,8 @@ def sentence(metrics: Mapping[str, Estimate], words: Words) -> str:
     return (
         f"It warns of {warned(metrics)} {words.events}, where the same alarms at random times "
         f"would warn of {warned(metrics, 'events_warned_by_chance').split()[0]}. It gives "
-        f"{false.text(0)} false alarms per 100 {words.unit}-days (by chance "
-        f"{chance['false_alarms_per_100_unit_days']:.0f}), and is on for "
+        f"{false.text(digits)} false alarms per 100 {words.unit}-days (by chance "
+        f"{chance['false_alarms_per_100_unit_days']:.{digits}f}), and is on for "
         f"{100 * metrics['quiet_time_alarmed'].value:.0f} % of the quiet time. "
         f"{words.assumed[0].upper()}{words.assumed[1:]}, {100 * right.value:.0f} % of its alarms "
         f"are true (by chance {100 * chance['predictive_value']:.0f} %).{ahead}"
@@ -193,9 +199,10 @@ def sentence(metrics: Mapping[str, Estimate], words: Words) -> str:
 def in_brief(metrics: Mapping[str, Estimate], words: Words) -> str:
     """Begins with "it"."""
     by_chance = warned(metrics, "events_warned_by_chance").split()[0]
+    false = metrics[MEASURES[1]].value
     return (
         f"it warns of {warned(metrics)} {words.events} ({by_chance} by chance), with "
-        f"{metrics[MEASURES[1]].value:.0f} false alarms per 100 {words.unit}-days "
+        f"{false:.{rate_digits(false)}f} false alarms per 100 {words.unit}-days "
         f"({100 * metrics['quiet_time_alarmed'].value:.0f} % of quiet time)."
     )
 
@@ -210,7 +217,9 @@ def table(name: str, by_method: Mapping[str, Mapping[str, Estimate]], words: Wor
         {
             "Method": label,
             "Timing": timing,
-            f"{words.events.capitalize()} warned of": warned(metrics, f"events_warned{suffix}"),
+            f"{words.events[0].upper()}{words.events[1:]} warned of": warned(
+                metrics, f"events_warned{suffix}"
+            ),
             "Warned of (%)": percent(metrics[f"events_warned{suffix}"]),
             f"False alarms per 100 {words.unit}-days": metrics[f"{MEASURES[1]}{suffix}"],
             "Alarms that are true (%)": percent(metrics[f"predictive_value{suffix}"]),

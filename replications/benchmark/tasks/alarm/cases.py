@@ -178,10 +178,11 @@ def _matched(truth: np.ndarray, stratum: np.ndarray) -> np.ndarray:
 def _chosen_events(data: Data, wanted: str | None) -> tuple[pd.DataFrame, str, list[str]]:
     """Each once, by unit and time; their name; and notes."""
     table, file = data.tables["events"].dropna(subset="time"), data.file("events")
-    kind = table.get("kind", pd.Series(None, table.index, "str")).str.casefold()
-    kinds, notes = sorted(kind.dropna().unique()), []
+    written = table.get("kind", pd.Series(None, table.index, "str"))
+    kind, notes = written.str.casefold(), []
+    kinds = written.groupby(kind).min().tolist()
     if wanted and kinds:
-        if wanted.casefold() not in kinds:
+        if not (kind == wanted.casefold()).any():
             raise UserError(f"task.event: {file} has no {wanted}. Its kinds are: {some_of(kinds)}.")
         table = table[kind == wanted.casefold()]
         if others := len(kind) - len(table):

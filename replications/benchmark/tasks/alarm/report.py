@@ -1,6 +1,7 @@
 """The alarm task's own part of the page: what the alarms would mean in a barn."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -33,6 +34,11 @@ def words(problem: AlarmProblem) -> alarm_measures.Words:
     return alarm_measures.Words(unit.one, events, period, assumed, unit.many)
 
 
+def alarms_table(name: str, by_label: Mapping[str, Metrics], problem: AlarmProblem) -> Table:
+    table = alarm_measures.table(name, by_label, words(problem))
+    return replace(table, digits=alarm_measures.rate_digits(problem.false_alarms))
+
+
 def trade_offs(problem: AlarmProblem, fair: pd.DataFrame, methods: Sequence[str]) -> TradeOffs:
     """Of these methods, in their order, but for the naive one."""
     kind, found = problem.kind, TradeOffs()
@@ -62,7 +68,7 @@ def sections(problem: AlarmProblem, found: TradeOffs, labels: Mapping[str, str])
         return [closing]
     told, labelled = words(problem), {labels[name]: own for name, own in found.items()}
     as_asked = {label: own[problem.false_alarms] for label, own in labelled.items()}
-    first = next(iter(labelled))
+    first, digits = next(iter(labelled)), alarm_measures.rate_digits(problem.false_alarms) or 1
     caption = (
         "Sensitivity and lead time against false alarms, at the thresholds of the next table. The "
         f"grey line is what the alarms of “{first}” give at random times."
@@ -70,9 +76,11 @@ def sections(problem: AlarmProblem, found: TradeOffs, labels: Mapping[str, str])
     items: list[Item] = [
         f"Take “{first}”. {alarm_measures.sentence(as_asked[first], told)}",
         *problem.prose("threshold"),
-        alarm_measures.table("alarms", as_asked, told),
+        alarms_table("alarms", as_asked, problem),
         Figure("trade_off_plot", caption, partial(_draw, labelled, first, told.unit)),
-        Table("trade_off", " ".join(problem.prose("trade_off")), _table(labelled, told.unit), 1),
+        Table(
+            "trade_off", " ".join(problem.prose("trade_off")), _table(labelled, told.unit), digits
+        ),
     ]
     return [Section("What would the alarms mean in a barn?", items), closing]
 

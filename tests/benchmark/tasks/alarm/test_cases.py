@@ -54,7 +54,7 @@ def test_events_that_cannot_be_used_are_told(posed):
     assert "not in series.csv are left out: 1 (cow999)" in told
     assert "cow001 on 2031-01-01" in told
     assert "other kinds count as no event: 1" in told
-    with pytest.raises(UserError, match=r"no heat\. Its kinds are: illness, lameness"):
+    with pytest.raises(UserError, match=r"no heat\. Its kinds are: illness, Lameness"):
         posed(tables, event="heat")
 
 

@@ -54,7 +54,7 @@ def test_a_raw_feeder_log_with_dates_of_events(tmp_path, page_faults):
     assert rows["truth"].sum() == 2 * 14
     assert auc(rows["truth"].to_numpy(bool), rows["prediction"].to_numpy()) > 0.9
     page = (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
-    assert "per 100 calf-days" in page and "&lt;b&gt;scours within 2 days" in page
+    assert "per 100 calf-days" in page and "&lt;b&gt;Scours within 2 days" in page
     assert page_faults(tmp_path / "out") == []
 
 
@@ -70,41 +70,55 @@ def test_all_five_sensors_of_the_real_calvings(third_party):
 def predict():
     past = generate(units=20, days=8, events_per_unit=2, effect=2)
 
-    def rows(series, method="logistic"):
+    def predictions(series, method="logistic"):
         data = {name: past[name] for name in ("series", "events")}
         keys = {"settings": {"history": "1d"}, "profile": "smoke", "method": method}
-        return hb.predict(task="alarm", data=data, input=series, **keys, **HERE).rows
+        return hb.predict(task="alarm", data=data, input=series, **keys, **HERE)
 
-    return rows
+    return predictions
 
 
 def test_predict_gives_reasons_and_uses_only_the_past(predict):
     series = generate(seed=1, units=12, days=6, events_per_unit=2, effect=2, missing=0)["series"]
     sensors, day = series.columns[3:], series["time"].dt.day
-    series.loc[(series["unit"] == "cow001") & (day > 5), "activity"] = 7.0
     series.loc[(series["unit"] == "cow002") & (day > 5), sensors] = 0.0
     series.loc[(series["unit"] == "cow003") & (day == 8), "rumination"] *= 10
-    rows = predict(series)
+    series.loc[(series["unit"] == "cow004") & (day > 5), "ear_temperature"] = np.nan
+    rows, summary = (found := predict(series)).rows, found.summary
+    assert "1 of 12 cows lack ear_temperature, so the measured error may not hold" in summary[0]
     last = rows.groupby("unit").tail(1).set_index("unit")
-    assert tuple(last.loc["cow001", ["missing", "reason"]]) == ("activity", "")
+    assert tuple(last.loc["cow004", ["missing", "reason"]]) == ("ear_temperature", "")
     assert last.loc["cow002", "reason"] == "sensor reads zero"
     assert pd.isna(last.loc["cow002", "alarm"])
     assert last.loc["cow003", "outside_training"]
     assert (rows.groupby("unit").head(11)["reason"] == "too few earlier readings").all()
     assert rows["alarm"].any()
 
-    earlier = predict(series[day <= 5]).merge(rows, on=["unit", "time"], suffixes=("", "_later"))
+    earlier = predict(series[day <= 5]).rows.merge(
+        rows, on=["unit", "time"], suffixes=("", "_later")
+    )
     np.testing.assert_allclose(earlier["score"], earlier["score_later"])
+
+
+def test_a_dead_sensor_that_the_method_needs_is_no_all_clear():
+    columns = ["unit", "time", "activity", "ear_temperature"]
+    data = generate(units=20, days=6, events_per_unit=2, effect=3)
+    data["series"] = data["series"][columns]
+    new = data["series"].assign(activity=np.nan)
+    given = {"input": {"series": new, "units": data["units"]}, "method": "ewma"}
+    found = hb.predict(task="alarm", data=data, profile="smoke", **given, **HERE)
+    assert found.rows["alarm"].fillna(True).all()
+    assert "activity: no reading" in found.summary[0]
 
 
 def test_a_herd_at_another_level_gets_the_same_alarms_or_none(predict):
     series = generate(seed=1, units=12, days=4, events_per_unit=2, effect=2)["series"]
     higher = series.assign(rumination=1.6 * series["rumination"])
-    plain, scaled = (predict(own, "ewma") for own in (series, higher))
+    plain, scaled = (predict(own, "ewma").rows for own in (series, higher))
     np.testing.assert_allclose(scaled["score"], plain["score"], atol=1e-9)
     assert scaled["reason"].equals(plain["reason"])
     higher["rumination"] *= 2
-    plain, scaled = (predict(own).groupby("unit").tail(1) for own in (series, higher))
+    plain, scaled = (predict(own).rows.groupby("unit").tail(1) for own in (series, higher))
     assert (plain["reason"] == "").all()
     assert scaled["reason"].str.startswith("rumination: level is").all()
 
