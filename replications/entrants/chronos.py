@@ -35,7 +35,7 @@ class Chronos(Forecaster):
     def description(self) -> str:
         return (
             f"The pretrained model {self.model}, through its own library and without fine-tuning. "
-            "It gives the median, and its own intervals."
+            "It gives the median and its own intervals, and is not told the time of day or year."
             + " It has the other sensors as past covariates." * self.covariates
             + " Units that are forecast from the same origin inform each other (cross-learning)."
             * self.cross_learning

@@ -19,7 +19,8 @@ class MiniRocket(BaseEstimator):
         "aeon's MiniRocketClassifier with its default 10,000 kernels and ridge classifier, whose "
         "decision value is the score. It gets the same history, with each sensor in standard "
         "deviations from the training mean, and gaps filled by the "
-        "reading before. A history under nine steps has each step repeated. Its memory grows with "
+        "reading before. It was made for longer series than most alarms' histories, and one under "
+        "nine steps has each step repeated. Its memory grows with "
         "the square of the training rows, so it learns from at most 4,000, with those before an "
         "event kept first, up to half."
     )

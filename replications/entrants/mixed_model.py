@@ -39,7 +39,8 @@ class MixedModel(Forecaster):
             "errors, with the parts that BIC keeps. Its Bayesian network gives the forecasts and "
             "their intervals. A straight line suits only a stretch of a long series, so each "
             f"training window of up to {_LONGEST} steps of the target stands for one of the "
-            f"source's herds.{added * self.seasonal}"
+            f"source's herds, and a forecast sees no more than that. It learns from at most "
+            f"{self.most_cases:,} windows.{added * self.seasonal}"
         )
 
     def fit(self, training: Training) -> Self:

@@ -16,6 +16,7 @@ from replications.pig_activity.methods import KNN, RF, LightGB
 
 _WINDOW, _STEPS = 168, 24
 """The paper's best window, and its horizon."""
+_MOST_CASES = 2000
 _SINGLE, _OLDER = 24, 24
 """How many of the latest readings are inputs, and how many means stand for those before them."""
 
@@ -27,7 +28,7 @@ class Stack(Forecaster):
     forest_trees: int = 50
     boosted_trees: int = 200
     learning_rate: float = 0.05
-    most_cases: int = 2000
+    most_cases: int = _MOST_CASES
     random_state: int = 0
 
     label = "Stack"
@@ -38,7 +39,7 @@ class Stack(Forecaster):
         "paper fits each animal apart. Short records do not allow that, so here one stack learns "
         "from all units, each measured from its own recent mean. The regression is fitted to "
         "forecasts of each half of the training period from the other, whose errors also give the "
-        "intervals. To save time, readings "
+        f"intervals. To save time, it learns from at most {_MOST_CASES:,} cases, readings "
         f"before the last {_SINGLE} are averaged into {_OLDER} inputs, and of more than {_STEPS} "
         f"steps ahead only {_STEPS} have models, with straight lines between them."
     )

@@ -12,8 +12,9 @@ _LONGEST_ETS_SEASON = 24
 _STRONG = 0.64
 """The seasonal strength from which R's forecast package and statsforecast take a season out."""
 _COMMON = (
-    "It is fitted to each history of the target, with gaps filled by straight lines, and gives "
-    "its own intervals. Where it cannot be fitted, the library's naive forecast stands in."
+    "It is fitted to each history of the target alone, with gaps filled by straight lines, and "
+    "gives the mean and its own intervals. Where it cannot be fitted, the library's naive "
+    "forecast stands in."
 )
 
 
@@ -51,7 +52,8 @@ class AutoETS(_Local):
     description = (
         "statsforecast's AutoETS, with its defaults and the season's length. A season of more than "
         f"{_LONGEST_ETS_SEASON} steps is too long for it. The library's MSTL then takes it out "
-        f"first if it is strong, and otherwise it is ignored. {_COMMON}"
+        "first if it is strong, and otherwise it is ignored. In a very short history, such as 12 "
+        f"quarters, it seldom finds even a strong season. {_COMMON}"
     )
 
     def model(self, season: int, values: np.ndarray) -> Any:

@@ -26,7 +26,8 @@ DATA = DataSet(
     can_show="how well short, strongly seasonal herd series are forecast.",
     cannot_show=(
         "how a method does on pig herds, or where there is no season. All herds share the same "
-        "five years, so a confidence interval over herds says nothing of other years."
+        "five years, so a confidence interval over herds says nothing of other years. Nor do "
+        "they suit a method that must find the season in one herd's own short record."
     ),
     notes=(
         "A quarter's value is the mean over the herd's test-day records, in kg for each cow and "
