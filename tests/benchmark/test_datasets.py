@@ -232,6 +232,13 @@ def test_no_trial_ends_on_a_part_of_a_day(tables):
     assert intake.groupby("group").last().min() > 2
 
 
+def test_a_days_weight_is_from_that_days_own_visits(tables, third_party):
+    raw = r_table(third_party("DATA", "angarita_feeders") / "trialsdata.Rdata")
+    own = raw.groupby([raw["Eartag_trial"].astype("str"), r_dates(raw["Date"])])["Weight"].median()
+    weight = tables("angarita_feeders")["series"].set_index(["unit", "time"])["weight"]
+    assert weight.to_dict().items() <= own.to_dict().items()
+
+
 def test_responders_are_read_as_64_bit_integers(tables):
     pigs = tables("yangxiang_feeders")["series"]["unit"].drop_duplicates()
     assert len(pigs) == 51
@@ -262,3 +269,9 @@ def test_overlapping_weeks_count_once_and_keep_their_reading(tables):
     activity = series.pivot(index="time", columns="unit", values="activity")
     assert activity.shape == (28 * 12, 91)
     assert activity.loc["2019-02-11 00:00"].count() > 70
+
+
+def test_readings_that_lost_their_decimal_point_are_no_activity(tables):
+    series = tables("agroscope_cattle")["series"]
+    assert series["activity"].max() < 100
+    assert series["activity"].median() == pytest.approx(55, abs=3)
