@@ -83,7 +83,8 @@ def generate(
         peak = rng.normal(13, 1, (units, 1))
         wave = np.cos(2 * np.pi * (began[:, None] + hours - peak) / 24) * (step_hours < 24)
         noise = wandering(units, 1.5) + 0.3 * wandering(units, 96)
-        noise += 0.3 * wandering(GROUPS, 24)[group]
+        # A group's odd day would otherwise come just before all of its aligned events.
+        noise += 0.3 * (wandering(units, 24) if aligned else wandering(GROUPS, 24)[group])
         own_level = rng.normal(0, sensor.between, (units, 1))
         values = sensor.level * np.exp(
             own_level + sensor.rhythm * wave + sensor.noise * noise + effect * sensor.change * signs
