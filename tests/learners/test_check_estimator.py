@@ -1,4 +1,4 @@
-"""Scikit-learn's own checks, on every estimator of the learners and the five studies.
+"""Scikit-learn's own checks, on every estimator of the learners, the studies and the tasks.
 
 The herds' forecasters are plain classes, and the activity stack only names its base learners, so
 they are not among them.
@@ -6,16 +6,20 @@ they are not among them.
 
 import pkgutil
 from importlib import import_module
+from inspect import isabstract
 
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.utils.estimator_checks import check_estimator, estimator_checks_generator
 
+from replications.benchmark.tasks.regression import rivals
 from replications.benchmark.tasks.regression.additive import AdditiveMixedModel
 from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
 from replications.calving import alarms
 from replications.calving.challenger import OwnBaseline
+from replications.common.methods import accepts
+from replications.entrants.searched import Searched
 from replications.learners import fast, genetic, original
 from replications.learners.lstm import on_keras, on_numba
 from replications.learners.step_trees import StepTrees
@@ -68,6 +72,8 @@ ESTIMATORS = [
     (HerdModel(), "It takes whole series of several animals."),
     (AdditiveMixedModel(), {}),
     (MixedModelWithTrees(), {}),
+    (rivals.LightGBM(20, 0.2), {}),
+    (Searched([fast.GLM()], {"glm": 2}, folds=2), {}),
     (StratumMean(), {}),
     (Checked(Ridge(), 0), "It passes rows on unchecked, and rewords the user's method's errors."),
     (CalibratedLogistic(), "It takes a data frame of named columns, and gives probabilities only."),
@@ -85,18 +91,22 @@ def name_of(estimator):
     return f"{type(estimator).__module__.removeprefix('replications.')}.{type(estimator).__name__}"
 
 
+def check_without_rows(estimator):
+    checks = [
+        c for _, c in estimator_checks_generator(estimator) if c.func.__name__ in WITHOUT_ROWS
+    ]
+    assert {check.func.__name__ for check in checks} == WITHOUT_ROWS
+    for check in checks:
+        check(estimator)
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("estimator", "excused"), ESTIMATORS, ids=[name_of(e) for e, _ in ESTIMATORS]
 )
 def test_only_the_stated_checks_fail(estimator, excused, request):
     if isinstance(excused, str):
-        checks = [
-            c for _, c in estimator_checks_generator(estimator) if c.func.__name__ in WITHOUT_ROWS
-        ]
-        assert {check.func.__name__ for check in checks} == WITHOUT_ROWS
-        for check in checks:
-            check(estimator)
+        check_without_rows(estimator)
         return
     if type(estimator).__module__ == original.__name__:
         request.getfixturevalue("java")
@@ -104,14 +114,27 @@ def test_only_the_stated_checks_fail(estimator, excused, request):
     assert {r["check_name"] for r in results if r["status"] == "xfail"} == set(excused)
 
 
-def test_no_estimator_is_forgotten():
-    found = set()
-    for name in ("learners", *options("study")):
+def estimators_in(*packages):
+    for name in packages:
         package = import_module(f"replications.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             classes = (x for x in vars(import_module(module.name)).values() if isinstance(x, type))
-            found |= {
+            yield from (
                 c for c in classes if c.__module__ == module.name and issubclass(c, BaseEstimator)
-            }
-    listed = {base for estimator, _ in ESTIMATORS for base in type(estimator).__mro__}
-    assert found - listed == set()
+            )
+
+
+LISTED = {base for estimator, _ in ESTIMATORS for base in type(estimator).__mro__}
+
+
+def test_no_estimator_is_forgotten():
+    assert set(estimators_in("learners", *options("study"))) - LISTED == set()
+
+
+def test_the_tasks_other_methods_pass_the_checks_that_fit_nothing():
+    """Alarms and forecasters take windows, and two baselines are scikit-learn's own."""
+    others = set(estimators_in("benchmark", "entrants")) - LISTED
+    built = [c() for c in others if not isabstract(c) and accepts(c, "__init__(self)")]
+    assert len(built) > 15
+    for estimator in built:
+        check_without_rows(estimator)
