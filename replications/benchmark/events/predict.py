@@ -142,10 +142,12 @@ def alarms_found(
     now, ringing = prediction.shared_end(last["time"]), last[last["alarm"].fillna(False)]
     is_current = ringing["time"] >= now - grace
     current, earlier = ringing["unit"][is_current], ringing["unit"][~is_current]
+    named = some_of(current, MOST_NAMED) or "none"
+    if len(current) and not named.lower().startswith(words.unit):
+        named = f"{words.unit} {named}"
     ended = f" Earlier records that end on an alarm: {some_of(earlier)}." * bool(len(earlier))
     return (
-        f"Alarms at the end of the input ({when.format(now)}): "
-        f"{f'{words.unit} {some_of(current, MOST_NAMED)}' if len(current) else 'none'}.{ended} "
+        f"Alarms at the end of the input ({when.format(now)}): {named}.{ended} "
         f"In all, {rows['alarm'].sum():,} of {rows['alarm'].count():,} scored {cases} ring, in "
         f"{rows.groupby('unit')['alarm'].any().sum():,} of {len(last):,} {words.units}."
     )
