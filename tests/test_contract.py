@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from replications.benchmark.leaderboard.results import published
 from replications.benchmark.scores import PREDICTION_COLUMNS, SCORE_COLUMNS, SCORE_KEY
 from replications.common.article import Figure, Table
 from replications.common.report.published import printed_table
@@ -121,6 +122,13 @@ def test_the_page_names_its_data_first_and_shows_no_raw_value(outcome):
 def test_the_pages_work_in_a_browser(outcome, standard_files, reports, page_faults):
     update_index(reports)  # of this study and those before it
     assert page_faults(outcome.folder, standard_files, reports) == []
+
+
+def test_the_report_and_the_index_tell_of_the_leaderboard(outcome, reports):
+    update_index(reports)
+    index = (reports / "index.html").read_text(encoding="utf-8")
+    assert re.search(r"It is number \d+ of \d+ methods", record(outcome)["elsewhere"])[0] in index
+    assert f"From leaderboard {published().fingerprint}" in page(outcome)
 
 
 def test_the_headline_is_short_and_never_passes_synthetic_results_off(outcome, from_files):

@@ -4,7 +4,7 @@ from functools import partial
 
 from replications.benchmark.contests import Contest, Metric, Unpaired
 from replications.benchmark.events.scoring import Events
-from replications.benchmark.study import Study
+from replications.benchmark.study import Adapted, Study
 from replications.calving import results
 from replications.calving.data import BORCHERS2017, SCHEMAS
 from replications.calving.exports.readers import EXPORTS
@@ -59,6 +59,7 @@ STUDY = Study(
     report=article,
     contests=CONTESTS,
     predictor=PREDICTOR,
+    entrant=Adapted("alarm", "hmm", ("borchers2017", "ruiz_calving")),
     fidelity=FIDELITY,
     calibration=CALIBRATION,
     exhibits=(

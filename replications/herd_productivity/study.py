@@ -1,7 +1,7 @@
 """The herd-productivity study, as the suite sees it."""
 
 from replications.benchmark.contests import Contest, Metric, Unpaired
-from replications.benchmark.study import Study
+from replications.benchmark.study import Adapted, Study
 from replications.herd_productivity.data import SCHEMAS
 from replications.herd_productivity.leak_free import KIND, check
 from replications.herd_productivity.predict import PREDICTOR
@@ -49,6 +49,7 @@ STUDY = Study(
     report=article,
     contests=_CONTESTS,
     predictor=PREDICTOR,
+    entrant=Adapted("forecast", "mixed_model", ("madouasse_herds",)),
     fidelity=FIDELITY,
     calibration=CALIBRATION,
     exhibits=("network", "node_table"),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from replications.benchmark.contests import Contest
-from replications.benchmark.study import Study
+from replications.benchmark.study import Adapted, Study
 from replications.pig_activity.data import AGROSCOPE_CATTLE, SCHEMAS
 from replications.pig_activity.evaluation import compute, testable_herd
 from replications.pig_activity.exports import EXPORTS
@@ -57,6 +57,7 @@ STUDY = Study(
     exhibits=(*(f"figure{number}" for number in range(1, 14)), "table1", "figure14", "figure15"),
     contests=(_FAIR, _PUBLISHED, _TRANSFER),
     predictor=PREDICTOR,
+    entrant=Adapted("forecast", "stack", ("agroscope_cattle", "bovheat_activity")),
     generate=generator.generate,
     generator_notes=generator.NOTES,
     fidelity=FIDELITY,

@@ -5,7 +5,7 @@ from functools import partial
 
 from replications.benchmark.contests import Contest, Metric, Unpaired
 from replications.benchmark.numbers.measures import RMSE
-from replications.benchmark.study import Study
+from replications.benchmark.study import Adapted, Study
 from replications.piglet_temperature import printed
 from replications.piglet_temperature.data import SCHEMAS
 from replications.piglet_temperature.leak_free import KIND, check
@@ -69,6 +69,7 @@ STUDY = Study(
     report=article,
     contests=_CONTESTS,
     predictor=PREDICTOR,
+    entrant=Adapted("regression", "selected", own_data=True),
     fidelity=FIDELITY,
     calibration=CALIBRATION,
     exhibits=(

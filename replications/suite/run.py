@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from replications.benchmark.contests import Contest
+from replications.benchmark.leaderboard.elsewhere import elsewhere
+from replications.benchmark.leaderboard.results import published
 from replications.benchmark.run import Run
 from replications.benchmark.study import Study
 from replications.common.article import Article, Table
@@ -70,10 +72,13 @@ def compute(config: Config, runner: Runner) -> "Result":
     given = Run(data, settings, methods, config.engine, config.seed, runner)
     article = study.replicate(given)
     fidelity = fidelity_sections(study, config, data, runner)
-    article = replace(article, further=[*article.further, *fidelity])
+    other = study.entrant and elsewhere(study.entrant, published())
+    further = [*article.further, *([other.section] if other else []), *fidelity]
+    article = replace(article, further=further)
     record = provenance("run", config.words, config, data) | {
         "title": study.title,
         "headline": article.headline and article.headline._asdict(),
+        "elsewhere": other and other.brief,
         "finding": list(article.finding),
         "verdicts": dict(Counter(claim.verdict for claim in article.claims)),
         "departures": [departure._asdict() for departure in departures(study, config)],

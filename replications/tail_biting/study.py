@@ -2,7 +2,7 @@
 
 from replications.benchmark.contests import AUC, Contest, Unpaired
 from replications.benchmark.events.scoring import Events
-from replications.benchmark.study import Study
+from replications.benchmark.study import Adapted, Study
 from replications.tail_biting import results
 from replications.tail_biting.ann import ALARM_TYPES
 from replications.tail_biting.data import SCHEMAS
@@ -66,6 +66,7 @@ STUDY = Study(
     report=article,
     contests=CONTESTS,
     predictor=PREDICTOR,
+    entrant=Adapted("alarm", "dlm_networks", ("digischwein_tails",)),
     fidelity=FIDELITY,
     calibration=CALIBRATION,
     exhibits=(

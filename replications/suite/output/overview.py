@@ -28,6 +28,11 @@ class Listed(NamedTuple):
         return self.record["config"]["engine"]
 
     @property
+    def elsewhere(self) -> str | None:
+        """How the paper's method fares on other data. Older run folders do not say."""
+        return self.record.get("elsewhere")
+
+    @property
     def departures(self) -> list[Departure]:
         """Apart from the engine."""
         return [Departure(**d) for d in self.record["departures"] if d["key"] != "engine"]
