@@ -17,6 +17,7 @@ tasks:
       chronos:
         _target_: replications.entrants.chronos.Chronos
   regression:
+    naive: [ols]  # beside the task's own baselines
     papers: [selected, glm, rf, gbm, dnn]
     methods:
       selected:

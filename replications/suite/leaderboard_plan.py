@@ -139,12 +139,14 @@ def _field(
     specs = config.methods | {n: spec | config.methods.get(n, {}) for n, spec in further.items()}
     tree: Any = OmegaConf.create({"task": config.task, "methods": specs})
     specs = cast(dict, OmegaConf.to_container(tree.methods, resolve=True))
-    specs = {name: spec for name, spec in specs.items() if not only or name in (*only, *added)}
+    naive = listed.get("naive", [])
+    specs = {n: spec for n, spec in specs.items() if not only or n in (*only, *added, *naive)}
     built = build_methods(config.model_copy(update={"methods": specs}))
     methods = {n: m for n, m in built.items() if n in ours or task_module(task).suits(m)}
     absent = {n: m for n, m in methods.items() if n in peers and not find_spec(m.library)}
     roles: dict[str, Role] = {name: "usual" if name in ours else "yours" for name in methods}
     special: dict[Role, Any] = {
+        "naive": naive,
         "paper": listed["papers"],
         "peer": peers,
         "challenger": [CHALLENGER],

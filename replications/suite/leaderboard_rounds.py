@@ -67,8 +67,9 @@ def _round(
     data, settings = load_data(study, config), build_settings(study, config)
     problem = task_module(field.task).problem(data, settings)
     run = Run(data, settings, field.methods, config.engine, config.seed, runner)
+    baselines = {**problem.baselines, **{n: field.methods[n] for n in field.named("naive")}}
     runner.forget()
-    naive = pd.concat(problem.held_out(problem.baselines, run), ignore_index=True)
+    naive = pd.concat(problem.held_out(baselines, run), ignore_index=True)
     cases = naive[naive["method"] == naive["method"].iloc[0]]
     stated = settings.model_dump_json(exclude_defaults=True)
     fingerprint = short_hash([dict(data.checksums), stated, config.seed, scoring.cases_hash(cases)])
@@ -77,14 +78,14 @@ def _round(
         for one in earlier
         if one.fingerprint == fingerprint
         for name, entry in one.entries.items()
-        if field.roles.get(name, "yours") != "yours"
+        if field.roles.get(name) not in (None, "yours", "naive")
     }
-    methods = {n: m for n, m in field.methods.items() if n not in (*copied, *problem.baselines)}
+    methods = {n: m for n, m in field.methods.items() if n not in (*copied, *baselines)}
     predictions = pd.concat([naive, *problem.held_out(methods, run)], ignore_index=True)
 
     failures = _failures(methods, scoring.answered(predictions) < len(cases), runner)
     predictions = predictions[~predictions["method"].isin(failures)]
-    scores, best = scoring.scores_of(problem.kind, predictions, problem.baselines)
+    scores, best = scoring.scores_of(problem.kind, predictions, baselines)
     entries = copied | scoring.entries_of(scores, best, failures, runner.cpu_seconds)
     sensitivities = _sensitivities(field.named("paper"), entries)
     scores = scoring.with_false_alarms(scores, predictions, sensitivities)
@@ -100,7 +101,7 @@ def _round(
         units=f"{cases.get('cluster', cases['unit']).nunique()} {problem.kind.units}",
         entries=copied | scoring.entries_of(scores, best, failures, runner.cpu_seconds),
     )
-    return one, problem.baselines
+    return one, baselines
 
 
 def _failures(methods: Collection[str], falls_short: pd.Series, runner: Runner) -> dict[str, str]:

@@ -22,7 +22,7 @@ def test_it_has_todays_sets_and_methods(monkeypatch):
     assert {one.data for one in results.rounds} == {*DATA_SETS}
     for field in leaderboard_plan.plan([]).fields:
         roles = {name: entrant.role for name, entrant in results.entrants[field.task].items()}
-        assert {name: role for name, role in roles.items() if role != "naive"} == field.roles
+        assert {n: r for n, r in roles.items() if r != "naive" or n in field.roles} == field.roles
         tests = [(one.data, one.target) for one in results.of(field.task)]
         assert tests == [(test.data.name, test.target) for test in field.tests]
     assert not any(entry.copied for one in results.rounds for entry in one.entries.values())

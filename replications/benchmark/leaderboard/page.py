@@ -74,6 +74,7 @@ def _tests(results: Results) -> Table:
             "Data set": one.data,
             "Part": "unseen" if one.unseen else "development",
             "What is predicted, and how it is tested": f"Predicts {one.predicts}. {one.split}",
+            "Best naive baseline": results.entrants[one.task][one.baseline].label,
             "Units": one.units,
             "Cases": one.cases,
             "Fingerprint": one.fingerprint,
