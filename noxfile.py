@@ -1,9 +1,7 @@
 """`nox` writes every study's report; `nox -l` lists the other sessions."""
 
 import os
-import sys
 import tempfile
-from itertools import product
 from pathlib import Path
 
 import nox
@@ -11,8 +9,8 @@ import nox.command
 
 ROOT = Path(__file__).parent
 STUDIES = sorted(path.stem for path in (ROOT / "conf" / "study").glob("*.yaml"))
-# uv fetches a supported Python where the one that runs nox is not.
-PYTHON = None if (3, 11) <= sys.version_info < (3, 14) else "3.13"
+# uv fetches it where it is not installed.
+PYTHON = (ROOT / ".python-version").read_text().strip()
 
 nox.needs_version = ">=2025.2.9"
 nox.options.sessions = STUDIES
@@ -99,12 +97,9 @@ def lint(session: nox.Session) -> None:
 
 
 @nox.session(python=PYTHON, venv_backend="uv|virtualenv", reuse_venv=True)
-@nox.parametrize(
-    "version,source",
-    [*product(["3.11", "3.13"], ["wheel", "git"]), ("3.11", "lowest")],
-)
-def package(session: nox.Session, version: str, source: str) -> None:
-    """Install as a user would, away from the checkout, and make each study's smoke report."""
+@nox.parametrize("source", ["wheel", "git", "lowest"])
+def package(session: nox.Session, source: str) -> None:
+    """Install as a user would, away from the checkout, and run each study and one task."""
     session.install("uv")
     with tempfile.TemporaryDirectory() as name, session.chdir(name):
         folder = Path(name)
@@ -122,11 +117,14 @@ def package(session: nox.Session, version: str, source: str) -> None:
         else:
             pins = (ROOT / "constraints.txt").as_uri()
             wanted = ["--constraint", pins, f"herdbench @ git+{ROOT.as_uri()}"]
-        session.run("uv", "venv", "--python", version, "venv")
+        session.run("uv", "venv", "--python", PYTHON, "venv")
         session.run("uv", "pip", "install", "--python", str(folder / "venv"), *wanted)
-        herdbench = str(folder / "venv" / Path(session.bin).name / "herdbench")
+        scripts = folder / "venv" / Path(session.bin).name
+        herdbench = str(scripts / "herdbench")
         apart = {"HERDBENCH_CACHE": str(folder / "cache"), "PYTHONPATH": None}
         session.run(herdbench, "--version", env=apart, external=True)
+        task = "import herdbench as hb; hb.run(task='alarm', profile='smoke').save('alarm')"
+        session.run(str(scripts / "python"), "-c", task, env=apart, external=True)
         for study in session.posargs or STUDIES:
             words = ["run", f"study={study}", "profile=smoke", f"out={study}"]
             session.run(herdbench, *words, env=apart, external=True)

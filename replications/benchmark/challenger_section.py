@@ -42,7 +42,7 @@ class Matchup(NamedTuple):
     """Whether the finding quotes it."""
 
     @classmethod
-    def of(cls, kind: Kind, predictions: pd.DataFrame, digits: int = 3) -> "Matchup":
+    def of(cls, kind: Kind, predictions: pd.DataFrame, digits: int = 3) -> Matchup:
         """On the kind's own measure, for one protocol and task."""
         metric = kind.metric
         return cls(metric.label, kind.paired(predictions), metric.higher_is_better, digits)

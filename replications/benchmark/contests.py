@@ -36,7 +36,7 @@ class Contest:
 
     protocol: str
     title: str
-    kind: "Kind | Unpaired"
+    kind: Kind | Unpaired
     method_settings: tuple[str, ...] = ()
     """Keys under `study` or `task`, or branches of them, that leave this protocol's test as it is.
 

@@ -14,7 +14,7 @@ from replications.common.errors import UserError
 from replications.common.intervals import Estimate
 from replications.common.reading.identifiers import stems
 from replications.common.report.words import some_of
-from replications.common.running.tasks import Failure, Runner, T, Task
+from replications.common.running.tasks import Failure, Runner, Task
 from replications.common.tables.schema import Schema
 
 FLAG = "outside_training"
@@ -63,7 +63,7 @@ class Predictor(NamedTuple):
     """From the training run, the new data and a method's name."""
 
 
-def in_this_process(title: str, method: str, call: Callable[[], T]) -> T:
+def in_this_process[T](title: str, method: str, call: Callable[[], T]) -> T:
     """For a final fit and its use: a user's fitted method may survive no worker and no cache."""
     return Runner().run_method(title, {method: Task(call, method=method)})[method]
 

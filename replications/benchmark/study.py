@@ -6,19 +6,17 @@ meets the same contract.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from replications.benchmark.barring import without_look_ahead
 from replications.benchmark.contests import Contest
 from replications.benchmark.prediction import Predictor
-from replications.benchmark.run import Engine, Run, S
+from replications.benchmark.run import Engine, Run, Settings
 from replications.benchmark.simulation import Calibration, Fidelity
 from replications.common.article import Article
 from replications.common.data import Data, PublicData, Tables
 from replications.common.reading.exports import Export
 from replications.common.tables.schema import Schema
-
-R = TypeVar("R")
 
 
 class Adapted(NamedTuple):
@@ -33,7 +31,7 @@ class Adapted(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study(Generic[S, R]):
+class Study[S: Settings, R]:
     name: str
     title: str
     citation: str = ""

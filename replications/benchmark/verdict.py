@@ -5,7 +5,7 @@ Every family of tests is corrected by Holm's method.
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,6 @@ MOST = 2 / 3
 SLIGHT = 0.1
 """The share of a rival's distance from a perfect score under which a lead is slight."""
 _SCORED = [*PREDICTION_COLUMNS, SEED_NUMBER, "horizon", "row", "cluster"]
-
-K = TypeVar("K")
 
 
 class Gain(NamedTuple):
@@ -50,7 +48,7 @@ def gain(paired: OverSeeds, metric: Metric, first: str, second: str) -> Gain:
     return Gain(found, p)
 
 
-def corrected(gains: Mapping[K, Gain]) -> dict[K, Gain]:
+def corrected[K](gains: Mapping[K, Gain]) -> dict[K, Gain]:
     p_values = holm([own.p for own in gains.values()])
     return {key: gains[key]._replace(p=float(p)) for key, p in zip(gains, p_values, strict=True)}
 

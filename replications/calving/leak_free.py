@@ -57,7 +57,7 @@ class HeldOutCows:
     """Records are a cow's last days, and their quiet intervals are weighted to a stay this long."""
 
     @classmethod
-    def of(cls, records: Records, settings: CalvingSettings) -> "HeldOutCows":
+    def of(cls, records: Records, settings: CalvingSettings) -> HeldOutCows:
         fair = settings.fair_test
         return cls(records, fair.trailing_hours, fair.folds, settings.stay_days)
 
@@ -95,7 +95,7 @@ class HeldOutCows:
         for name, held in run.runner.run("Held-out cows", tasks, optional=True).items():
             yield self.rows(name, held)
 
-    def rows(self, method: str, held: "HeldOut") -> pd.DataFrame:
+    def rows(self, method: str, held: HeldOut) -> pd.DataFrame:
         rows = prediction_rows("leak_free", method, self.records, self.scored, *held)
         return rows.assign(record=np.nonzero(self.scored)[0])
 
@@ -128,7 +128,7 @@ class FairResults(NamedTuple):
     clock_auc: Estimate
     """What the time since recording began would score, if a method were let to see it."""
 
-    def only(self, methods: Collection[str]) -> "FairResults":
+    def only(self, methods: Collection[str]) -> FairResults:
         return self._replace(
             predictions=self.predictions[self.predictions["method"].isin(methods)],
             metrics={name: own for name, own in self.metrics.items() if name in methods},

@@ -147,8 +147,8 @@ def placements(event: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class's rows with which it is in the right order."""
     levels, level = np.unique(scores, return_inverse=True)
     events, quiet = (np.bincount(level[side], minlength=len(levels)) for side in (event, ~event))
-    beats = (quiet.cumsum() - quiet / 2) / max(quiet.sum(), 1)
-    beaten = 1 - (events.cumsum() - events / 2) / max(events.sum(), 1)
+    beats = (quiet.cumsum() - quiet / 2) / (quiet.sum() or 1)
+    beaten = 1 - (events.cumsum() - events / 2) / (events.sum() or 1)
     return np.where(np.isnan(scores), np.nan, np.where(event, beats[level], beaten[level]))
 
 

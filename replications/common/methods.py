@@ -4,7 +4,7 @@ import inspect
 import traceback
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -17,14 +17,12 @@ CHALLENGER = "challenger"
 SELECTED = "selected"
 """What a paper's own search chooses on the training data."""
 
-T = TypeVar("T")
-
 
 class MethodError(Exception):
     """A method raised an error, or gave an answer that its contract rules out."""
 
 
-def set_apart(methods: Mapping[str, T]) -> tuple[dict[str, T], T | None]:
+def set_apart[T](methods: Mapping[str, T]) -> tuple[dict[str, T], T | None]:
     """The methods of the replication, and the challenger if there is one."""
     others = dict(methods)
     return others, others.pop(CHALLENGER, None)
@@ -47,7 +45,7 @@ def accepts(method: Any, signature: str) -> bool:
     name, _, arguments = signature.partition("(")
     try:
         inspect.signature(getattr(method, name)).bind(*arguments.split(","))
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         return False
     return True
 
@@ -83,7 +81,7 @@ def call(method: Any, part: str, *arguments: Any) -> Any:
     copies = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]
     try:
         return getattr(method, part)(*copies)
-    except (MethodError, UserError):
+    except MethodError, UserError:
         raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
@@ -104,7 +102,7 @@ def numbers(answer: Any, shape: tuple[int, ...], source: str) -> np.ndarray:
     """
     try:
         values = np.asarray(answer, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = None
     if values is None or answer is None:
         raise MethodError(f"{source} gave {type(answer).__name__}, where numbers are needed.")

@@ -12,7 +12,6 @@ by Rubin's rules, it adds the variance between seeds to the sampling variance ov
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,15 +25,13 @@ from replications.common.seeds import derive_seed
 SEED_NUMBER = "seed_number"
 """The column of the predictions that tells a method's seeds apart, from 1."""
 
-M = TypeVar("M")
-
 
 def seeds(seed: int, count: int) -> list[int]:
     """The run's own comes first, so that its fits are those that `predict` delivers."""
     return [seed, *(derive_seed(seed, "another seed", number) for number in range(1, count))]
 
 
-def repeat(
+def repeat[M](
     run: Callable[[Mapping[str, M], int], Mapping[str, np.ndarray]],
     methods: Mapping[str, M],
     seeds: Sequence[int],
@@ -101,14 +98,14 @@ class OverSeeds:
     """For each data set and method, the score of each seed."""
 
     @classmethod
-    def of(cls, by_seed: Paired, methods: Sequence[Hashable]) -> "OverSeeds":
+    def of(cls, by_seed: Paired, methods: Sequence[Hashable]) -> OverSeeds:
         """`methods` says whose each of the columns of `by_seed` is."""
         columns = by_seed.values.groupby(pd.Index(methods, tupleize_cols=False), sort=False)
         mean = by_seed.averaged({name: list(own.index) for name, own in columns})
         return cls(mean, [{name: own.to_numpy() for name, own in columns}])
 
     @classmethod
-    def across(cls, data_sets: Sequence["OverSeeds"]) -> "OverSeeds":
+    def across(cls, data_sets: Sequence[OverSeeds]) -> OverSeeds:
         draws = [draws for data_set in data_sets for draws in data_set.draws]
         return cls(paired.across([data_set.mean for data_set in data_sets]), draws)
 

@@ -100,11 +100,11 @@ class Paired:
         slopes = self._score(method)[1] / len(self.samples)
         return np.concatenate([sample.terms @ slopes for sample in self.samples])
 
-    def cross_validated(self) -> "Paired":
+    def cross_validated(self) -> Paired:
         """With the wider intervals that are due where held-out units train each other's models."""
         return replace(self, is_cross_validated=True)
 
-    def averaged(self, groups: Mapping[Hashable, Sequence[Hashable]]) -> "Paired":
+    def averaged(self, groups: Mapping[Hashable, Sequence[Hashable]]) -> Paired:
         """Each group's mean score, such as a method's over its seeds."""
         shares = np.array([self.by_unit.columns.isin(group) for group in groups.values()], float)
         shares = shares.T / shares.sum(axis=1)
@@ -129,7 +129,7 @@ class Paired:
         if units < MIN_UNITS or sizes.min() < 2:
             return untested
         terms = (s.terms[:, used] @ slopes[used] / len(sizes) for s in self.samples)
-        variances = np.square([*map(intervals.standard_error, terms, sizes)])
+        variances = np.square([*map(intervals.standard_error, terms, sizes, strict=True)])
         error = math.sqrt(variances.sum())
         if not math.isfinite(error):
             return untested

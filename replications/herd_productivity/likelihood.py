@@ -99,7 +99,7 @@ class Likelihood:
         squares = yy - np.vdot(posterior, uu) - np.vdot(beta, score)
         variance = max(float(squares) / self.rows, 1e-300)
         deviance = self.rows * (1 + math.log(2 * math.pi * variance))
-        deviance += log_determinant + self.sizes @ np.log(determinant)
+        deviance += log_determinant + float(self.sizes @ np.log(determinant))
 
         fitted = zz @ beta
         scatter = uu - u * fitted.mT - fitted * (u - sizes * fitted).mT

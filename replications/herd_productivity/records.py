@@ -43,7 +43,7 @@ class Records(NamedTuple):
     pigs: np.ndarray | None = None
     """Like `history`, where that holds the logit of mortality."""
 
-    def select(self, herds: np.ndarray | list[int]) -> "Records":
+    def select(self, herds: np.ndarray | list[int]) -> Records:
         return Records(*(part if part is None else part[herds] for part in self))  # type: ignore[arg-type]
 
     @property

@@ -31,7 +31,7 @@ class Winner(NamedTuple):
     cv_mse: float
     drawn: int
     """How many candidates it was chosen from."""
-    runners_up: tuple["Winner", ...] = ()
+    runners_up: tuple[Winner, ...] = ()
     """The next best candidates, which show how much of its score is the luck of the search."""
 
 

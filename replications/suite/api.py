@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from replications.suite import synth
 from replications.suite.config import Config, DataConfig, compose, described, options, start_runner
 from replications.suite.words import spell
 
-Source: TypeAlias = Frames | str | PathLike[str]
+type Source = Frames | str | PathLike[str]
 
 
 def run(

@@ -33,7 +33,7 @@ _OF_THE_FILE = ("date_order", "encoding")
 _BANNER = "Only the predictions were seen, and not the data or the code that made them."
 
 
-def audit(predictions: pd.DataFrame | str | PathLike[str], **keys: Any) -> "Audit":
+def audit(predictions: pd.DataFrame | str | PathLike[str], **keys: Any) -> Audit:
     """Scores predictions from any source, and names what they show to be wrong. Writes nothing.
 
     Parameters
@@ -70,7 +70,7 @@ def audit(predictions: pd.DataFrame | str | PathLike[str], **keys: Any) -> "Audi
     return Audit(predictions, keys, f"herdbench.audit({', '.join(shown)})")
 
 
-def audit_command(*typed: str) -> tuple["Audit", Path]:
+def audit_command(*typed: str) -> tuple[Audit, Path]:
     """What `herdbench audit` does with the words that follow it, and the folder that it wrote."""
     renaming = [word for word in map(Word.of, typed) if word.key.startswith(_COLUMNS)]
     known = ["out", *Keys.model_fields, *(f"data.{name}" for name in _OF_THE_FILE)]

@@ -33,7 +33,7 @@ def _loading() -> Iterator[None]:
         gc.enable()
 
 
-def _status(failures: Sequence["Failure"]) -> int:
+def _status(failures: Sequence[Failure]) -> int:
     for failure in failures:
         print(f"Failed: {failure.stage}, {failure.task}: {failure.cause}", file=sys.stderr)
     return 1 if failures else 0

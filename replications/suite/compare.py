@@ -41,7 +41,7 @@ def compare(
 
 def gather(
     places: Sequence[Path], results: Sequence[tuple[str, Mapping[str, Any], Article]] = ()
-) -> "Compared":
+) -> Compared:
     """`results` are runs in memory, each with its name and record. Writes nothing."""
     if not places and not results:
         raise UserError("Name the run folders, as in: herdbench compare DIR DIR out=DIR")

@@ -41,7 +41,7 @@ class Departure(NamedTuple):
         """Of the paper's value, where both are numbers."""
         try:
             return float(self.here) / float(self.paper)
-        except (ValueError, ZeroDivisionError):
+        except ValueError, ZeroDivisionError:
             return None
 
 

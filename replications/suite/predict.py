@@ -54,7 +54,7 @@ def predict(*overrides: str, show_progress: bool = False) -> Outcome:
     return Outcome(file, page, result.rows, result.summary, result.failures)
 
 
-def compute(config: Config, runner: Runner) -> "Predictions":
+def compute(config: Config, runner: Runner) -> Predictions:
     """Draws nothing, and writes only to the runner's cache."""
     _check_words(config)
     study = load_study(config.study_name)

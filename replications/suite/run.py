@@ -61,7 +61,7 @@ def run(*overrides: str, show_progress: bool = False, draft: Path | None = None)
     return Outcome(folder, result.article, result.failures)
 
 
-def compute(config: Config, runner: Runner) -> "Result":
+def compute(config: Config, runner: Runner) -> Result:
     """Draws nothing, and writes only to the runner's cache."""
     started = time.perf_counter()
     if config.like:

@@ -40,7 +40,7 @@ class Word(NamedTuple):
     value: str | None
 
     @classmethod
-    def of(cls, typed: str) -> "Word":
+    def of(cls, typed: str) -> Word:
         signed, equals, value = typed.partition("=")
         key = signed.lstrip("+~")
         return cls(signed.removesuffix(key), key, value if equals else None)
@@ -225,5 +225,5 @@ def _path_choices(value: str) -> Iterator[str]:
 def _exists(path: str) -> bool:
     try:
         return Path(path).expanduser().exists()
-    except (OSError, RuntimeError):  # too long for a name, or nobody's home folder
+    except OSError, RuntimeError:  # too long for a name, or nobody's home folder
         return False

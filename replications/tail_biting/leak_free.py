@@ -193,7 +193,7 @@ class FairResults(NamedTuple):
     metrics: dict[str, Metrics]
     """With intervals over both pens and seeds."""
 
-    def only(self, methods: Collection[str]) -> "FairResults":
+    def only(self, methods: Collection[str]) -> FairResults:
         return self._replace(
             predictions=self.predictions[self.predictions["method"].isin(methods)],
             by_seed={name: own for name, own in self.by_seed.items() if name in methods},

@@ -57,7 +57,7 @@ class ByDay(Events):
     """Behind the predictive values, if not the test batch's own."""
 
     @classmethod
-    def of(cls, herd: Herd, shifts: int, seed: int, per_100_days: float | None = None) -> "ByDay":
+    def of(cls, herd: Herd, shifts: int, seed: int, per_100_days: float | None = None) -> ByDay:
         pen, day = np.nonzero(herd.bitten)
         noon = herd.start[pen] + (24 * day + 12) * np.timedelta64(1, "h")
         events = pd.DataFrame({"unit": herd.names[pen], "time": noon})

@@ -37,7 +37,9 @@ def test_training_equals_h2o_from_the_same_start(java, activation):
             "deeplearning",
             training_frame=frame,
             response_column="y",
-            initial_weights=[h2o.upload(t) for t in map(as_in_h2o, start, design.units[1:])],
+            initial_weights=[
+                h2o.upload(t) for t in map(as_in_h2o, start, design.units[1:], strict=False)
+            ],
             initial_biases=[h2o.upload(pd.DataFrame({"b": layer[0]})) for layer in start],
             # H2O keeps the rows' order when a round is several whole epochs.
             train_samples_per_iteration=5 * len(y),

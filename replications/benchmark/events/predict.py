@@ -5,7 +5,7 @@ A study or task says only how new rows become `Cases`, and gives its own `Wordin
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,6 @@ from replications.benchmark.prediction import FLAG, MOST_NAMED, Panel, Predictio
 from replications.common.article import Item
 from replications.common.intervals import Estimate
 from replications.common.report.words import some_of
-
-F = TypeVar("F")
 
 
 class Wording(NamedTuple):
@@ -43,7 +41,7 @@ class Wording(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model(Generic[F]):
+class Model[F]:
     fitted: F
     """Whatever the study or task needs to score new rows."""
     threshold: float

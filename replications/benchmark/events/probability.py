@@ -51,7 +51,7 @@ class Calibration(NamedTuple):
     bands: pd.DataFrame
 
     @classmethod
-    def of(cls, held_out: pd.DataFrame, rate: float | None) -> "Calibration":
+    def of(cls, held_out: pd.DataFrame, rate: float | None) -> Calibration:
         """From one method's `unit`, `truth` and `prediction`, under one seed."""
         scores, truth = held_out["prediction"].to_numpy(float), held_out["truth"].to_numpy(bool)
         unit, weight = pd.factorize(held_out["unit"], sort=True)[0], quiet_weight(truth, rate)

@@ -42,7 +42,7 @@ class Standings:
         names = [name for name in first if all(name in entries for entries in others)]
         return sorted(names, key=lambda name: -self.skill(name).value)
 
-    def half(self, unseen: bool) -> "Standings":
+    def half(self, unseen: bool) -> Standings:
         return Standings([one for one in self.rounds if one.unseen == unseen])
 
     def values(self, method: str | None, measure: str | None = None) -> np.ndarray:

@@ -110,12 +110,12 @@ class Measure:
             return -np.inf, 1
         return -np.inf if self.form == "log" else 0, 1 if self.form == "share" else np.inf
 
-    def skill(self, name: str = "skill", baseline: str | None = None) -> "Measure":
+    def skill(self, name: str = "skill", baseline: str | None = None) -> Measure:
         """The share of a baseline's error that a method removes."""
         label = f"Skill in {self.label}"
         return replace(self, name=name, label=label, against="skill", baseline=baseline)
 
-    def ratio(self, name: str) -> "Measure":
+    def ratio(self, name: str) -> Measure:
         return replace(self, name=name, label=f"{self.label} over the baseline's", against="ratio")
 
 

@@ -39,7 +39,7 @@ class Measured:
     @classmethod
     def of(
         cls, kind: Numbers, held_out: pd.DataFrame, method: str, baselines: Iterable[str]
-    ) -> "Measured":
+    ) -> Measured:
         """From the predictions, or their totals, of one protocol and task."""
         baselines = list(baselines)
         rows = held_out[held_out["method"].isin([method, *baselines])]
@@ -77,7 +77,7 @@ class Interval:
     """Of each held-out unit, with the width taken from the others."""
 
     @classmethod
-    def of(cls, held_out: pd.DataFrame, in_sds: bool = False) -> "Interval":
+    def of(cls, held_out: pd.DataFrame, in_sds: bool = False) -> Interval:
         """From one method's predictions. One `in_sds` is never narrower than the method's own."""
         rows = held_out.dropna(subset=["truth", "prediction"])
         misses, by_horizon = Errors(rows).absolute, {}
@@ -123,7 +123,7 @@ class Model:
         targets: ArrayLike,
         inputs: Mapping[str, ArrayLike] | pd.DataFrame,
         in_sds: bool = False,
-    ) -> "Model":
+    ) -> Model:
         """`held_out` is the fair test of one protocol and task, with the baselines' rows."""
         return cls(
             fitted,

@@ -94,7 +94,7 @@ class Coding(NamedTuple):
     """By column; None for one of numbers."""
 
     @classmethod
-    def of(cls, table: pd.DataFrame, names: Sequence[str]) -> "Coding":
+    def of(cls, table: pd.DataFrame, names: Sequence[str]) -> Coding:
         """Without columns that never change, and words that are names more than kinds."""
         levels: dict[str, tuple[str, ...] | None] = {}
         measured = numeric(table[list(names)], ())

@@ -173,4 +173,6 @@ def _keeps_time(changes: np.ndarray, pauses: np.ndarray, unit: np.ndarray) -> bo
         return False
     gained, waited = (np.bincount(unit, part * (onward >= 0)) for part in (onward, pauses))
     paces = gained[waited > 0] / waited[waited > 0]
-    return len(paces) >= MIN_UNITS and np.isclose(paces, np.median(paces), 0.01, 0).mean() > 0.8
+    return len(paces) >= MIN_UNITS and bool(
+        np.isclose(paces, np.median(paces), 0.01, 0).mean() > 0.8
+    )

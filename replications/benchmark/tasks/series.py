@@ -71,7 +71,7 @@ class Series:
         found[back > self.age[rows, None]] = np.nan
         return found.transpose(0, 2, 1)
 
-    def only(self, sensors: list[str]) -> "Series":
+    def only(self, sensors: list[str]) -> Series:
         places = [self.sensors.index(name) for name in sensors]
         return replace(
             self,

@@ -34,7 +34,7 @@ class Span:
     months: int = 0
 
     @classmethod
-    def of(cls, text: object) -> "Span":
+    def of(cls, text: object) -> Span:
         written = re.fullmatch(r"(\d{1,7}(?:\.\d+)?)?\s*([a-z]+)", str(text).strip().lower())
         for spellings, (seconds, months) in _UNITS.items():
             if written and re.fullmatch(spellings, written[2]):
@@ -56,7 +56,7 @@ class Span:
         )
         return f"{self.seconds // size} {name}"
 
-    def __mul__(self, times: int) -> "Span":
+    def __mul__(self, times: int) -> Span:
         return Span(self.seconds * times, self.months * times)
 
     @property
@@ -64,7 +64,7 @@ class Span:
         """A month counts for a twelfth of a year."""
         return (self.seconds + self.months * _MONTH) / _HOUR
 
-    def steps(self, step: "Span") -> int:
+    def steps(self, step: Span) -> int:
         """How many steps it takes to cover this span."""
         slack = 0.05 if bool(self.months) != bool(step.months) else 1e-9
         return max(math.ceil(self.hours / step.hours - slack), 1)

@@ -64,7 +64,7 @@ class Tally(dict[str, int]):
         self.times: list[clocks.Times] = []
         self.clocks_changed = False
 
-    def extend(self, other: "Tally") -> None:
+    def extend(self, other: Tally) -> None:
         for what, number in other.items():
             self.count(what, number)
         self.faults.extend(other.faults)

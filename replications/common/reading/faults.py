@@ -47,7 +47,7 @@ class Faults:
             problem, noun = cell_problem(file, header, cells, why), str(units.name or "")
             self.found.append(Fault(str(cells.name), problem, by_unit(units), noun))
 
-    def extend(self, others: "Faults") -> None:
+    def extend(self, others: Faults) -> None:
         self.found += others.found
         self.rows.update(others.rows)
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from replications.common.reading.sheets import Row, Sheet
 from replications.common.report.words import listed
 from replications.common.tables.schema import Schema
 
-Frames: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame]
+type Frames = pd.DataFrame | Mapping[str, pd.DataFrame]
 """By the tables' names. Where only one table is needed, it may stand alone."""
 
 

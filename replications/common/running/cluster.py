@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -18,8 +18,6 @@ from replications.common.errors import UserError
 from replications.common.running.attempts import Crash, Done, attempt
 from replications.common.running.fingerprint import Code, code_of
 from replications.common.running.worker_check import differences
-
-K = TypeVar("K", bound=Hashable)
 
 CONNECT_SECONDS = 15
 _QUEUED_FOR_EACH_WORKER = 4
@@ -63,7 +61,7 @@ class Cluster:
         """The scheduler then drops this client's waiting tasks."""
         self._client.close()
 
-    def execute(
+    def execute[K: Hashable](
         self, tasks: Iterable[tuple[K, Callable[[], Any], Code]]
     ) -> Iterator[tuple[K, Done | Crash]]:
         """Outcomes as they arrive. The scheduler hands a lost worker's tasks to the others."""
@@ -107,7 +105,7 @@ class Cluster:
 
         try:
             answer = future.result()
-        except (UserError, OSError, CancelledError, KilledWorker):
+        except UserError, OSError, CancelledError, KilledWorker:
             raise
         except Exception as error:
             raise UserError(

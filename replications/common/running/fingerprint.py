@@ -60,7 +60,7 @@ def fingerprint(call: Callable[[], Any]) -> Fingerprint | None:
     finder = _ModuleFinder()
     try:
         finder.dump(call)
-    except (pickle.PicklingError, AttributeError):  # a lambda or a local class
+    except pickle.PicklingError, AttributeError:  # a lambda or a local class
         return None
     if "__main__" in finder.modules:
         return None

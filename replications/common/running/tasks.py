@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
@@ -26,16 +26,13 @@ from replications.common.running.cache import Cache
 from replications.common.running.cluster import Cluster
 from replications.common.running.fingerprint import Fingerprint, fingerprint
 
-K = TypeVar("K", bound=Hashable)
-T = TypeVar("T")
-
 # One thread a task: no core is oversubscribed, and sums round alike for any number of jobs.
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _KEPT_HERE = "{} tasks run here, not on the cluster: their code has no file, or was just edited."
 
 
 @dataclass(frozen=True)
-class Task(Generic[T]):
+class Task[T]:
     call: Callable[[], T]
     """A `functools.partial` of a module-level function.
 
@@ -110,7 +107,9 @@ class Runner:
         if self.cluster:
             self.cluster.close()
 
-    def run(self, title: str, tasks: Mapping[K, Task[T]], *, optional: bool = False) -> dict[K, T]:
+    def run[K: Hashable, T](
+        self, title: str, tasks: Mapping[K, Task[T]], *, optional: bool = False
+    ) -> dict[K, T]:
         """Results under the tasks' names, in their order.
 
         A failure stops no other task. If `optional`, its name is then missing from the results
@@ -151,7 +150,7 @@ class Runner:
         for record in (self.stages, self.failures, self.seconds, self.cpu_seconds):
             record.clear()
 
-    def run_method(self, title: str, tasks: Mapping[K, Task[T]]) -> dict[K, T]:
+    def run_method[K: Hashable, T](self, title: str, tasks: Mapping[K, Task[T]]) -> dict[K, T]:
         """All the results, or else a `UserError` with a failure's cause and no traceback."""
         done = self.run(title, tasks, optional=True)
         if len(done) < len(tasks):
@@ -159,7 +158,9 @@ class Runner:
             raise UserError(f"{title}: the method failed ({failure.task}): {failure.cause}")
         return done
 
-    def _recall(self, marks: Mapping[K, Fingerprint | None]) -> Iterator[tuple[K, Done]]:
+    def _recall[K: Hashable](
+        self, marks: Mapping[K, Fingerprint | None]
+    ) -> Iterator[tuple[K, Done]]:
         for name, mark in marks.items():
             if self.cache and mark and mark.is_current():
                 try:
@@ -171,7 +172,7 @@ class Runner:
         if self.cache and mark and mark.is_current():
             self.cache.store(mark.key, result)
 
-    def _execute(
+    def _execute[K: Hashable, T](
         self, tasks: Mapping[K, Task[T]], marks: Mapping[K, Fingerprint | None]
     ) -> Iterator[tuple[K, Done | Crash]]:
         longest_first = sorted(tasks, key=lambda name: -tasks[name].cost)
@@ -185,7 +186,9 @@ class Runner:
         if calls:
             yield from self._execute_here(calls)
 
-    def _execute_here(self, calls: Mapping[K, Callable[[], T]]) -> Iterator[tuple[K, Done | Crash]]:
+    def _execute_here[K: Hashable, T](
+        self, calls: Mapping[K, Callable[[], T]]
+    ) -> Iterator[tuple[K, Done | Crash]]:
         if self.jobs == 1:
             with threadpool_limits(1):
                 yield from ((name, attempt(call)) for name, call in calls.items())
@@ -201,7 +204,7 @@ class Runner:
                 "and the same command resumes from them."
             ) from error
 
-    def _execute_in_pool(
+    def _execute_in_pool[K: Hashable, T](
         self, calls: Mapping[K, Callable[[], T]]
     ) -> Iterator[tuple[K, Done | Crash]]:
         self._pool = self._pool or start_pool(self.jobs)

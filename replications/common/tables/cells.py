@@ -1,13 +1,12 @@
 """What the parsers of a column's cells share."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
-Parsed = TypeVar("Parsed", pd.Series, pd.DataFrame)
 
 SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
 _NO_VALUE = ["na", "n/a", "nan", "nat", "null", "none", "-", ".", *SPREADSHEET_ERRORS]
@@ -45,7 +44,7 @@ def without_placeholders(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.str.lower().isin(_NO_VALUE))
 
 
-def once_each(
+def once_each[Parsed: (pd.Series, pd.DataFrame)](
     cells: pd.Series, parse: Callable[[pd.Series], Parsed], shown: pd.Series | None = None
 ) -> Parsed:
     """Parses each distinct text once. A complaint quotes `shown`, where cells are parts of it."""

@@ -27,7 +27,9 @@ _QUARTERS_AHEAD, _QUARTERS_SHOWN = 4, 12
 def diagram(net: network.Network, weights: bool = False) -> Figure:
     figure, ax = plotting.canvas(2.6)
     row = [*net.reports, *net.future_reports, *net.future_levels]
-    places = dict(zip(row, ((x, 0.12) for x in np.linspace(0.07, 0.92, len(row))), strict=True))
+    places = dict(
+        zip(row, ((x, 0.12) for x in np.linspace(0.07, 0.92, len(row)).tolist()), strict=True)
+    )
     places |= {"Herd": (0.2, 0.88), "Trend": (0.8, 0.88)}
     boxes = {
         name: node(ax, x, y, f" {name} ", fill=WARM if name in net.reports else PALE)

@@ -4,7 +4,7 @@ A `table` has a row for each animal and a column for each method and baseline.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,6 @@ from replications.pig_activity.series import (
 )
 
 ByWindow = Mapping[int, pd.DataFrame]
-_Table = TypeVar("_Table")
 
 _REFERENCE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 # Drawn as pixels: a vector line would pass on the readings to whoever gets the report.
@@ -114,8 +113,8 @@ def correlograms(check: Stationarity) -> Figure:
     return figure
 
 
-def _panel_per_metric(
-    draw: Callable[[Axes, _Table], None], tables: Mapping[str, _Table], unit: str
+def _panel_per_metric[T](
+    draw: Callable[[Axes, T], None], tables: Mapping[str, T], unit: str
 ) -> Figure:
     figure, axes = plotting.panels(2, 2, 5.4)
     for ax, (metric, table) in zip(axes, tables.items(), strict=True):

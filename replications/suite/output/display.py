@@ -5,7 +5,6 @@ import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TypeVar
 
 import matplotlib.figure
 import pandas as pd
@@ -17,11 +16,10 @@ from replications.suite.output.documents import Document
 from replications.suite.output.drawing import stamped
 from replications.suite.output.run_files import with_interval_columns
 
-T = TypeVar("T")
 _TEXT_WIDTH = 100
 
 
-class OnDemand(Mapping[str, T]):
+class OnDemand[T](Mapping[str, T]):
     """Each value is made when it is first asked for, and then kept."""
 
     def __init__(self, kind: str, makers: Mapping[str, Callable[[], T]]) -> None:

@@ -131,7 +131,7 @@ def read_manifest(path: Path) -> dict[str, Any] | None:
     """None unless herdbench wrote the file."""
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     is_ours = isinstance(content, dict) and content.keys() >= {"format_version", "files", "command"}
     return content if is_ours else None

@@ -99,7 +99,7 @@ class Detections(NamedTuple):
     """The share of no-event days with an alarm."""
 
     @classmethod
-    def printed(cls, name: str, kind: str = "tail_biting") -> "Detections":
+    def printed(cls, name: str, kind: str = "tail_biting") -> Detections:
         quiet, before = (table4(*days).loc[name] for days in (("no_event",), ("day-3:day-1", kind)))
         return cls(before["alarms"], before["total"], quiet["alarms"] / quiet["total"])
 

@@ -66,16 +66,16 @@ class Training:
     def __len__(self) -> int:
         return len(self.origins)
 
-    def __getitem__(self, cases: np.ndarray) -> "Training":
+    def __getitem__(self, cases: np.ndarray) -> Training:
         return Training(self.past[cases], self.future[cases], self.origins[cases])
 
-    def thinned(self, most: int) -> "Training":
+    def thinned(self, most: int) -> Training:
         """At most so many cases, drawn without regard to their values."""
         if len(self) <= most:
             return self
         return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
 
-    def fullest(self) -> "Training":
+    def fullest(self) -> Training:
         """For a method that needs every step ahead: the cases with the fewest gaps there."""
         known = np.count_nonzero(~np.isnan(self.future), axis=1)
         return self[np.flatnonzero(known >= np.median(known))]
@@ -86,7 +86,7 @@ class Training:
         later = np.quantile(self.origins, 1 - _LATER_SHARE, method="lower")
         return int(max(later, self.origins[0] + 1))
 
-    def earlier_and_later(self) -> tuple["Training", "Training"]:
+    def earlier_and_later(self) -> tuple[Training, Training]:
         """For errors on new data: the earlier cases know nothing past the first later origin."""
         cut = self.cut
         known = self.origins[:, None] + np.arange(self.past.horizon) < cut
