@@ -15,7 +15,7 @@ from replications.benchmark.kinds import Kind
 from replications.benchmark.scores import PREDICTION_COLUMNS
 from replications.common.intervals import Estimate
 from replications.common.over_seeds import SEED_NUMBER, OverSeeds
-from replications.common.paired import holm
+from replications.common.paired import Paired, holm
 
 LEVEL = 0.05
 MOST = 2 / 3
@@ -51,6 +51,16 @@ def gain(paired: OverSeeds, metric: Metric, first: str, second: str) -> Gain:
 def corrected[K](gains: Mapping[K, Gain]) -> dict[K, Gain]:
     p_values = holm([own.p for own in gains.values()])
     return {key: gains[key]._replace(p=float(p)) for key, p in zip(gains, p_values, strict=True)}
+
+
+def against(paired: Paired | OverSeeds, higher_is_better: bool, reference: str) -> dict[str, Gain]:
+    """Every other method's gain over `reference`, on one measure. It beats it if that is `clear`.
+
+    This is the one rule for "beats", in the index, the reports and the comparisons.
+    """
+    pairs = {name: (name, reference) for name in paired.values.index.drop(reference)}
+    order = 1 if higher_is_better else -1
+    return corrected({name: Gain(*paired.difference(*two[::order])) for name, two in pairs.items()})
 
 
 def bare(predictions: pd.DataFrame, **labels: str) -> pd.DataFrame:

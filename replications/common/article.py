@@ -1,12 +1,13 @@
 """What a study hands back: the parts of a short replication article, as plain data."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from replications.common.intervals import Estimate
 from replications.common.report.claims import Claim
 from replications.common.report.style import styled
 
@@ -74,7 +75,11 @@ class Link:
 
 
 Item = str | Table | Figure | Unavailable | Download | Link
-"""A string is a paragraph of plain text."""
+"""A string is a paragraph of plain text.
+
+Pages link what any text mentions: Table 3, Figure S1, a DOI, a file beside the page, and another
+exhibit or a section by its title in “curly quotes”.
+"""
 
 
 class Section(NamedTuple):
@@ -101,6 +106,30 @@ class Headline(NamedTuple):
     beaten_by: str
 
 
+class Glance(NamedTuple):
+    """The index's small picture: two to four methods on the fair test's main measure."""
+
+    measure: str
+    """With its unit, such as "RMSE (°C) of rectal temperature"."""
+    higher_is_better: bool
+    scores: Mapping[str, Estimate]
+    """By the reader's name. The first is highlighted: the paper's method, or a task's best."""
+    digits: int = 2
+
+
+class Summary(NamedTuple):
+    """The index's verdicts on a study, each in at most ten plain words and without a number."""
+
+    paper: str
+    """First author and year, such as "Larsen et al. 2019"."""
+    replication: str
+    """Does the published result come out again?"""
+    from_print: bool
+    """Whether `replication` rests on the paper's printed numbers, and not on the run's data."""
+    fair_test: str
+    """Does the method survive the fair test? The index adds on whose data."""
+
+
 class Design(NamedTuple):
     """A study's or task's own part of `methods.md`, in the past tense and true to this run."""
 
@@ -120,9 +149,19 @@ class Design(NamedTuple):
 class Article:
     """A general task has no paper, and so no headline, claims, exhibits or errata."""
 
+    title: str = ""
+    """In place of the study's own, where that would mislead on these data."""
+    answer: str = ""
+    """What the page opens with: at most three sentences, built from the results."""
+    key_figure: str = ""
+    """The name of one of its figures, which moves up to stand below the answer."""
+    summary: Summary | None = None
+    glance: Glance | None = None
     headline: Headline | None = None
     finding: Sequence[str]
-    """A few plain sentences, built from the results."""
+    """The answer's detail, in a few plain paragraphs that follow the key figure."""
+    abbreviations: Mapping[str, str] = field(default_factory=dict)
+    """The study's own, spelt out. The page adds the usual ones that it uses, such as AUC."""
     claims: Sequence[Claim] = ()
     exhibits: Sequence[Item] = ()
     """The paper's tables and figures, in its order."""

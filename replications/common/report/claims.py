@@ -32,6 +32,10 @@ class Claim:
     low: float | None = None
     high: float | None = None
     digits: int = 3
+    cause: str = ""
+    """Of a claim that differs: why it probably does, in a sentence."""
+    erratum: str = ""
+    """Or the `where` of the erratum that explains it, which the page links to."""
 
 
 class Tolerance(NamedTuple):
