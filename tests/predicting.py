@@ -63,7 +63,7 @@ def start(study, *words):
 def apply(study, tables, method=None, *words):
     method = method or hook(study).defaults[0]
     run = start(study, *[f"only=[{method}]"] * (method != "selected"), *words)
-    return hook(study).predict(run, Data(as_input(study, tables)), method)
+    return hook(study).apply(hook(study).fit(run, method), Data(as_input(study, tables)))
 
 
 def few_units(study, seed=1):

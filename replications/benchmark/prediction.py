@@ -12,7 +12,6 @@ from replications.common.article import Item
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.intervals import Estimate
-from replications.common.reading.identifiers import stems
 from replications.common.report.words import some_of
 from replications.common.running.tasks import Failure, Runner, Task
 from replications.common.tables.schema import Schema
@@ -54,13 +53,14 @@ class Prediction(NamedTuple):
     caption: str
 
 
-class Predictor(NamedTuple):
+class Predictor[M](NamedTuple):
     input: tuple[Schema, ...]
     """The tables of new data."""
     defaults: tuple[str, ...]
     """The method to use where the user names none, and then the paper's."""
-    predict: Callable[[Run, Data, str], Prediction]
-    """From the training run, the new data and a method's name."""
+    fit: Callable[[Run, str], M]
+    """From the training run and a method's name. It gives plain data, with no training row."""
+    apply: Callable[[M, Data], Prediction]
 
 
 def in_this_process[T](title: str, method: str, call: Callable[[], T]) -> T:
@@ -133,14 +133,3 @@ def against_naive(what: str, baseline: str, gain: Estimate, scores: str) -> list
         return []
     verdict = "not clearly better" if gain.value > 0 else "no better"
     return [f"On the training data, {what} is {verdict} than {baseline}: {scores}."]
-
-
-def seen_in_training(new: pd.DataFrame, training: pd.DataFrame, key: list[str]) -> list[str]:
-    """A note, if the model has learned from some of the rows that it is applied to."""
-    if not (shared := len(stems(new[key]).merge(stems(training[key]).drop_duplicates()))):
-        return []
-    return [
-        f"{shared:,} of {len(new):,} new rows have the same {' and '.join(key)} as a "
-        "training row. The model may have learned from them, so expect predictions for them to "
-        "look better than the measured error."
-    ]

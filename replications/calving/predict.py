@@ -121,11 +121,8 @@ def cases(fitted: Fitted, new: Data) -> events.Cases:
     )
 
 
-def predict(run: Run[CalvingSettings], new: Data, name: str) -> Prediction:
-    model, key = fit(run, name), ["cow", "time"]
-    seen = prediction.seen_in_training(new.tables["postures"], run.data.tables["postures"], key)
-    found = events.predict(model, cases(model.fitted, new))
-    return found._replace(summary=[*found.summary, *seen])
+def apply(model: events.Model[Fitted], new: Data) -> Prediction:
+    return events.predict(model, cases(model.fitted, new))
 
 
-PREDICTOR = Predictor((replace(SCHEMAS[0], min_rows=2),), (CHALLENGER, "hmm"), predict)
+PREDICTOR = Predictor((replace(SCHEMAS[0], min_rows=2),), (CHALLENGER, "hmm"), fit, apply)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ _ROW += ["fair_rmse", "fair_coverage"]
 _AXES = {"daily_gain": "Gain (g/day)", "feed_conversion": "Feed per kg", "mortality": "Mortality"}
 
 
-def fit(run: Run[HerdSettings], training: Mapping[str, Records], name: str) -> dict[str, Model]:
+def _models(run: Run[HerdSettings], training: Mapping[str, Records], name: str) -> dict[str, Model]:
     """For each trait on which the method could be tested."""
     chosen = {name: run.methods[name]}
     fair = HeldOutHerds(training, **run.settings.fair_test.model_dump()).predictions(chosen, run)
@@ -66,13 +66,25 @@ def next_quarter(model: Model, given: Mapping[str, Records], trait: str) -> pd.D
     return pd.DataFrame(dict(zip(_ROW, columns, strict=True)))
 
 
-def predict(run: Run[HerdSettings], new: Data, name: str) -> Prediction:
+class Fitted(NamedTuple):
+    name: str
+    by_trait: dict[str, Model]
+    assumed_pigs: Any
+    notes: list[str]
+
+
+def fit(run: Run[HerdSettings], name: str) -> Fitted:
     training, notes = by_trait(run.data, run.settings.assumed_pigs)
-    given = reported_traits(new, run.settings.assumed_pigs)
-    learned = fit(run, training, name)
+    if not (learned := _models(run, training, name)):
+        prediction.refuse_failure(run.runner.failures, name)
+    return Fitted(name, learned, run.settings.assumed_pigs, list(notes))
+
+
+def apply(fitted: Fitted, new: Data) -> Prediction:
+    name, learned, assumed_pigs, notes = fitted
+    given = reported_traits(new, assumed_pigs)
     reported = new.tables["herds"].dropna(axis=1, how="all")
     if not (traits := [trait for trait in learned if trait in reported]):
-        prediction.refuse_failure(run.runner.failures, name)
         raise UserError(
             f"{new.file('herds')} has no value of a trait that {name} has learned: "
             f"{', '.join(learned) or 'none'}."
@@ -96,9 +108,6 @@ def predict(run: Run[HerdSettings], new: Data, name: str) -> Prediction:
             f"{trait} is not forecast, since {name} could not be fitted to it and tested."
             for trait in given
             if trait not in traits
-        ),
-        *prediction.seen_in_training(
-            rows.drop_duplicates(["herd", "quarter"]), run.data.tables["herds"], ["herd", "quarter"]
         ),
     ]
     caption = "The fair test on held-out herds, with 95 % intervals."
@@ -172,4 +181,4 @@ def _panels(rows: pd.DataFrame, given: Mapping[str, Records]) -> dict[str, list[
     return panels
 
 
-PREDICTOR = Predictor(INPUT, (CHALLENGER, "network"), predict)
+PREDICTOR = Predictor(INPUT, (CHALLENGER, "network"), fit, apply)

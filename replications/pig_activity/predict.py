@@ -36,7 +36,12 @@ _POOLED = Numbers("animals", (replace(MAE, label="mean absolute error"),))
 _NO_LIMITS = "too few earlier errors to set limits"
 
 
-def predict(run: Run[PigActivitySettings], new: Data, name: str) -> Prediction:
+def fit(run: Run[PigActivitySettings], name: str) -> tuple[Run, str]:
+    return run, name
+
+
+def apply(model: tuple[Run, str], new: Data) -> Prediction:
+    run, name = model
     settings, label = run.settings, method_label(name)
     herd, given, window = (
         testable_herd(run.data, settings),
@@ -94,9 +99,6 @@ def predict(run: Run[PigActivitySettings], new: Data, name: str) -> Prediction:
             f"The method “{label}” was tested on the training animals' last rows: "
             f"{tested.compared(unit=herd.unit)} for the naive baseline “{method_label(naive)}”.",
             *given.notes[1:],
-            *prediction.seen_in_training(
-                new.tables["acceleration"], run.data.tables["acceleration"], ["animal", "time"]
-            ),
         ],
         [Table("measured_error", caption, errors)],
         [*_explanation(settings, applied), *in_training(herd.notes)],
@@ -226,4 +228,4 @@ def _measured(
     }
 
 
-PREDICTOR = Predictor(INPUT, DEFAULTS, predict)
+PREDICTOR = Predictor(INPUT, DEFAULTS, fit, apply)

@@ -56,7 +56,7 @@ class Chosen(NamedTuple):
     regressor: Any
 
 
-def fit(run: Run[PigletSettings], training: pd.DataFrame, name: str) -> dict[str, Model]:
+def _models(run: Run[PigletSettings], training: pd.DataFrame, name: str) -> dict[str, Model]:
     """Under `selected`, each target takes the method that validates best, as in the fair test."""
     test = HeldOutGroups(training, run.settings)
     methods = {name: run.methods[name]} if name == CHALLENGER else set_apart(run.methods)[0]
@@ -101,13 +101,23 @@ def _search_all_rows(test: HeldOutGroups, methods: Mapping[str, Any], run: Run) 
     return tasks
 
 
-def predict(run: Run[PigletSettings], new: Data, name: str) -> Prediction:
+class Fitted(NamedTuple):
+    name: str
+    by_target: dict[str, Model]
+    notes: list[str]
+
+
+def fit(run: Run[PigletSettings], name: str) -> Fitted:
     if run.engine == "original":
         require_java()
     check_methods(run.methods)
-    (training, notes), given = testable_rows(run.data), new.tables["piglets"]
+    training, notes = testable_rows(run.data)
+    return Fitted(name, _models(run, training, name), list(notes))
+
+
+def apply(fitted: Fitted, new: Data) -> Prediction:
+    (name, models, notes), given = fitted, new.tables["piglets"]
     cases = complete(given, INPUTS, new.file("piglets"))
-    models = fit(run, training, name)
     tasks = {
         target: Task(partial(answers, model.fitted.regressor, inputs(cases)), method=name)
         for target, model in models.items()
@@ -154,4 +164,4 @@ def _panels(rows: pd.DataFrame) -> dict[str, list[Panel]]:
     }
 
 
-PREDICTOR = Predictor(INPUT, (CHALLENGER, SELECTED), predict)
+PREDICTOR = Predictor(INPUT, (CHALLENGER, SELECTED), fit, apply)

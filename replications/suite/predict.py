@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from replications.benchmark.overlap import Trained
 from replications.benchmark.prediction import FLAG, Prediction
 from replications.benchmark.run import Run
 from replications.benchmark.study import Study
@@ -62,11 +63,13 @@ def compute(config: Config, runner: Runner) -> Predictions:
     name, methods = _chosen(config, study.predictor.defaults)
     training, new = _load(study, config, study.predictor.input)
     run = Run(training, settings, methods, config.engine, config.seed, runner)
-    found = study.predictor.predict(run, new, name)
+    found = study.predictor.apply(study.predictor.fit(run, name), new)
+    schemas = study.predictor.input
+    seen = Trained.of(training.tables, schemas).note(found.rows, schemas)
     synthetic = [_SYNTHETIC] * (training.origin == "synthetic")
     lost = [f"No prediction for {some_of(new.lost)}: nothing could be read."] * bool(new.lost)
     opening = " ".join([*lost, *found.first, *synthetic])
-    summary = [*filter(None, [opening]), *found.summary, _flagged(found.rows)]
+    summary = [*filter(None, [opening]), *found.summary, *seen, _flagged(found.rows)]
     summary[1:1] = new.faults
     document = _document(study, config, training, new, found._replace(summary=summary), methods)
     record = provenance("predict", config.words, config, training) | {

@@ -72,6 +72,7 @@ class Fitted(NamedTuple):
     ranges: dict[str, tuple[float, float]]
     """Both by source. The ranges are those of the training pens' readings, at their own level."""
     longest_stay: int
+    pen_size: Any
 
 
 def fit(run: Run[TailBitingSettings], name: str) -> events.Model[Fitted]:
@@ -97,6 +98,7 @@ def fit(run: Run[TailBitingSettings], name: str) -> events.Model[Fitted]:
         {source: trial.sources[source].model for source in sources},
         {source: (np.nanmin(readings), np.nanmax(readings)) for source, readings in seen.items()},
         herd.days[~herd.test].max(),
+        usual_pen_size(run.data),
     )
     days = windows.single_days(held_out, herd.bitten)
     own_rate = 100 * (1 - (1 - days.event.mean()) ** (1 / WARNING_DAYS))
@@ -164,7 +166,7 @@ def cases(
     model: events.Model[Fitted], new: Data, stays: pd.DataFrame, given: Herd, runner: Runner
 ) -> events.Cases:
     """A row for each day of each stay. `given` is at the pens' own level."""
-    method, models, ranges, longest_stay = model.fitted
+    method, models, ranges, longest_stay, _ = model.fitted
     if absent := [name for name in models if name not in given.states]:
         raise UserError(
             f"input: {model.wording.label} needs readings of {_named(absent)} in sensors.csv. To "
@@ -219,14 +221,11 @@ def _reasons(
     )
 
 
-def predict(run: Run[TailBitingSettings], new: Data, name: str) -> Prediction:
-    stays, given, notes = new_pens(new, usual_pen_size(run.data))
-    model, key = fit(run, name), ["pen", "time"]
-    seen = prediction.seen_in_training(new.tables["sensors"], run.data.tables["sensors"], key)
-    found = cases(model, new, stays, at_own_level(given), run.runner)
-    notes = [f"In the input: {note}" for note in notes]
-    return events.predict(model, found._replace(remarks=seen, notes=notes))
+def apply(model: events.Model[Fitted], new: Data) -> Prediction:
+    stays, given, notes = new_pens(new, model.fitted.pen_size)
+    found = cases(model, new, stays, at_own_level(given), Runner())
+    return events.predict(model, found._replace(notes=[f"In the input: {n}" for n in notes]))
 
 
 _INPUT = tuple(replace(schema, min_rows=1) for schema in SCHEMAS if schema.name != "events")
-PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), predict)
+PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), fit, apply)

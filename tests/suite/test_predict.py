@@ -104,7 +104,8 @@ def test_an_input_beyond_the_training_range_is_flagged_and_nothing_is_searched_a
         2 * generated(study).tables[name][measured].max()
     )
     run = start(study, f"only=[{method}]")
-    rows = hook(study).predict(run, Data(as_input(study, tables | {name: table})), method).rows
+    new = Data(as_input(study, tables | {name: table}))
+    rows = hook(study).apply(hook(study).fit(run, method), new).rows
     assert set(rows[unit][rows["outside_training"] & ~before]) == {table[unit].iloc[0]}
     fitted_again = {stage.title for stage in run.runner.stages if stage.cached < stage.tasks}
     assert fitted_again <= {"New cows", "New pens", "New rows", "Next quarter"}

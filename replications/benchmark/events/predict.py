@@ -3,7 +3,7 @@
 A study or task says only how new rows become `Cases`, and gives its own `Wording`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -40,6 +40,14 @@ class Wording(NamedTuple):
     """Sentences that follow the measured error."""
 
 
+class Operating(NamedTuple):
+    """All of a `Model` that depends on its threshold."""
+
+    threshold: float
+    metrics: Metrics
+    wording: Wording
+
+
 @dataclass(frozen=True)
 class Model[F]:
     fitted: F
@@ -49,6 +57,8 @@ class Model[F]:
     """As the fair test measured them."""
     calibration: probability.Calibration
     wording: Wording
+    at_rate: Callable[[float], Operating] | None = None
+    """For false alarms per 100 unit-days. It may hold the fair test's rows, so it is not saved."""
 
 
 class Cases(NamedTuple):

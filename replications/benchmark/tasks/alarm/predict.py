@@ -195,14 +195,9 @@ def _at_another_level(
     return (f"{sensor}: " + why).where(why != "", "").to_numpy(dtype=object)
 
 
-def predict(run: Run[AlarmSettings], new: Data, name: str) -> Prediction:
-    model = train(run, name)
+def apply(model: shared.Model[Watcher], new: Data) -> Prediction:
     cases, doubts = new_cases(model, new)
-    model = replace(model, wording=model.wording._replace(doubts=doubts))
-    seen = prediction.seen_in_training(
-        new.tables["series"], run.data.tables["series"], ["unit", "time"]
-    )
-    return shared.predict(model, cases._replace(remarks=[*cases.remarks, *seen]))
+    return shared.predict(replace(model, wording=model.wording._replace(doubts=doubts)), cases)
 
 
-PREDICTOR = Predictor((SERIES, UNITS), (CHALLENGER, "logistic"), predict)
+PREDICTOR = Predictor((SERIES, UNITS), (CHALLENGER, "logistic"), train, apply)

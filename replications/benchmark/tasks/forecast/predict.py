@@ -179,6 +179,4 @@ def _panel(grid: Grid, row: int, said: pd.DataFrame) -> Panel:
     return numbers.panel(rows, series.sensors[0][:20], "time", joined=len(said) > 1)
 
 
-PREDICTOR = Predictor(
-    (SERIES, UNITS), (CHALLENGER, "lightgbm"), lambda run, new, name: apply(fit(run, name), new)
-)
+PREDICTOR = Predictor((SERIES, UNITS), (CHALLENGER, "lightgbm"), fit, apply)
