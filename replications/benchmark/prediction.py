@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from replications.benchmark.incremental.memory import Memory
 from replications.benchmark.run import Run
 from replications.common.article import Item
 from replications.common.data import Data
@@ -61,6 +62,8 @@ class Predictor[M](NamedTuple):
     fit: Callable[[Run, str], M]
     """From the training run and a method's name. It gives plain data, with no training row."""
     apply: Callable[[M, Data], Prediction]
+    memory: Callable[[M], Memory] | None = None
+    """For `state=`. None where each row is predicted from itself alone."""
 
 
 def in_this_process[T](title: str, method: str, call: Callable[[], T]) -> T:

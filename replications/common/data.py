@@ -36,6 +36,12 @@ class Data:
     """The animals that have no rows, since nothing of theirs could be read."""
     for_task: bool = False
     """Whether they serve a general task, which has no study's data to tell them from."""
+    changed: pd.Series | None = None
+    """With `state=`: for each unit with new rows, the time of the earliest.
+
+    Too little history is then no error, plots are not wanted, and results that cannot have changed
+    may be left out, but for each unit's latest.
+    """
 
     @property
     def own(self) -> bool:

@@ -35,12 +35,34 @@ class Limits(NamedTuple):
     repeats: int = FEWEST_REPEATS
     flicker: float = 0
     """The share by which a stuck sensor's readings may differ, from one to the next."""
+    every: float = 1
+    """The usual number of steps from one reading to the next."""
+
+    def counts(self, step_hours: float) -> tuple[float, float]:
+        """The readings that prove a sensor to read zero, and to be stuck."""
+        zero, stuck = (np.ceil(hours / step_hours - 1e-6) for hours in self[:2])
+        return max(zero, 1), max(stuck, self.repeats)
+
+    def reach(self, step_hours: float) -> float:
+        """In new data, the hours within which those readings must lie: twice what they take.
+
+        >>> Limits(18, 24).reach(1)
+        48.0
+        """
+        return float(2 * self.counts(step_hours)[1] * self.every * step_hours)
 
 
-def states(values: np.ndarray, units: ArrayLike, step_hours: float, limits: Limits) -> np.ndarray:
+def states(
+    values: np.ndarray,
+    units: ArrayLike,
+    step_hours: float,
+    limits: Limits,
+    times: ArrayLike | None = None,
+) -> np.ndarray:
     """A `State` for each value. They are in the order of unit and time, and NaN where missing.
 
-    A stretch is marked from its start, and a gap does not end it. `units` is broadcast.
+    A stretch is marked from its start, and a gap does not end it. New data give their `times`, and
+    no state then rests on a value beyond the limits' `reach`. `units` and `times` are broadcast.
 
     >>> states(np.array([1, 0, 0, np.nan, 0, 2, 0]), 0, 1, Limits(3, 24)).tolist()
     [0, 2, 2, 1, 2, 0, 0]
@@ -53,17 +75,29 @@ def states(values: np.ndarray, units: ArrayLike, step_hours: float, limits: Limi
     )
     firsts = np.flatnonzero(begins)
     lengths = np.diff(firsts, append=len(readings))
-    zero_steps, stuck_steps = (np.ceil(hours / step_hours - 1e-6) for hours in limits[:2])
+    zeros, repeats = limits.counts(step_hours)
     failed = np.select(
-        [
-            (readings[firsts] == 0) & (lengths >= zero_steps),
-            lengths >= max(stuck_steps, limits.repeats),
-        ],
+        [(readings[firsts] == 0) & (lengths >= zeros), lengths >= repeats],
         [np.int8(State.ZERO), np.int8(State.STUCK)],
     )
     found = np.full(values.shape, State.SILENT, dtype=np.int8)
     found[read] = failed.repeat(lengths)
+    if times is not None and failed.any():
+        marked, sizes = found > State.SILENT, lengths[failed > 0]
+        at = np.broadcast_to(times, values.shape)[marked]
+        needed = np.where(found[marked] == State.ZERO, zeros, repeats).astype(int)
+        hours = (at - at[0]) / np.timedelta64(1, "h")
+        found[marked] *= _proven(hours, sizes, needed, limits.reach(step_hours))
     return found
+
+
+def _proven(hours: np.ndarray, sizes: np.ndarray, needed: np.ndarray, reach: float) -> np.ndarray:
+    """For stretches end to end: which readings are among `needed` of one that lie within reach."""
+    firsts = np.flatnonzero(np.arange(len(hours)) + needed <= sizes.cumsum().repeat(sizes))
+    firsts = firsts[hours[firsts + needed[firsts] - 1] - hours[firsts] < reach - 1e-6]
+    edges = np.bincount(firsts, minlength=len(hours) + 1)
+    edges -= np.bincount(firsts + needed[firsts], minlength=len(hours) + 1)
+    return edges[:-1].cumsum() > 0
 
 
 def readings_in(sound: np.ndarray, steps: int) -> np.ndarray:

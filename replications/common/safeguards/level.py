@@ -13,7 +13,9 @@ from replications.common.methods import MethodError
 MOST_FALSE_ALARM_RATIO, MOST_SENSITIVITY_CHANGE = 1.5, 0.1
 _FACTORS = (1.15, 1.25, 1.5, 2, 10)
 """The first is within what two samples of one herd differ by, so it is always allowed."""
-_HERD_SPANS, _STANDARD_ERRORS = ("1D", "14D", "3650D"), 2.3
+_HERD_SPANS, _STANDARD_ERRORS = ("1D", "14D"), 2.3
+HERD_MEMORY = pd.Timedelta(days=29)
+"""How far back `other_level` looks: a fortnight, to the start of one, and a unit's day."""
 
 
 class Moments(NamedTuple):
@@ -109,7 +111,7 @@ def other_level(
     """For each new row, why its alarm is withheld, or else an empty text.
 
     Both frames have `unit` and `level`, and `new` has `time`. The unit's last day (if
-    `each_unit`), and the herd's last day, fortnight and years, must be at an `allowed` level, or as
+    `each_unit`), and the herd's last day and fortnight, must be at an `allowed` level, or as
     near as the spread of the training units explains.
     """
     theirs = np.log(training.groupby("unit")["level"].mean().clip(lower=1e-9))
