@@ -54,6 +54,20 @@ class Prediction(NamedTuple):
     caption: str
 
 
+class About(NamedTuple):
+    """What a model's card says of it, without any new data."""
+
+    method: str
+    predicts: str
+    """A sentence."""
+    needs: Sequence[str]
+    """Sentences on the step, the history, and any columns beyond those of the input's schemas."""
+    error: Sequence[Item]
+    """The measured error in a sentence or two, with any warning first, and then its tables."""
+    notes: Sequence[str] = ()
+    """How the columns are made, and what was left out in training."""
+
+
 class Predictor[M](NamedTuple):
     input: tuple[Schema, ...]
     """The tables of new data."""
@@ -62,6 +76,7 @@ class Predictor[M](NamedTuple):
     fit: Callable[[Run, str], M]
     """From the training run and a method's name. It gives plain data, with no training row."""
     apply: Callable[[M, Data], Prediction]
+    about: Callable[[M], About] | None = None
     memory: Callable[[M], Memory] | None = None
     """For `state=`. None where each row is predicted from itself alone."""
 

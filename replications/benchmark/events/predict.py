@@ -13,7 +13,7 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import alarm_measures, probability
 from replications.benchmark.events.scoring import Metrics
-from replications.benchmark.prediction import FLAG, MOST_NAMED, Panel, Prediction
+from replications.benchmark.prediction import FLAG, MOST_NAMED, About, Panel, Prediction
 from replications.common.article import Item
 from replications.common.intervals import Estimate
 from replications.common.report.words import some_of
@@ -88,6 +88,29 @@ class Cases(NamedTuple):
     notes: Sequence[str] = ()
 
 
+def about(model: Model, *needs: str) -> About:
+    told = model.wording
+    predicts = (
+        f"It gives the probability of {told.target}, and an alarm where the method's score "
+        f"reaches {model.threshold:.4g}."
+    )
+    doubts = [*_against_chance(told.label, model.metrics), *told.doubts]
+    error = [*doubts, *_tested(model), *_tables(model)]
+    return About(told.label, predicts, needs, error, told.notes)
+
+
+def _tested(model: Model) -> list[str]:
+    told = model.wording
+    tested = f"The method “{told.label}” was tested {told.tested}."
+    found = alarm_measures.sentence(model.metrics, told.words)
+    return [" ".join([tested, found, *told.caveats]), told.assumed]
+
+
+def _tables(model: Model) -> list[Item]:
+    told, bands = model.wording, model.calibration.bands
+    return [*told.tables, *probability.calibration_items(bands, told.words.units, told.assumed)]
+
+
 def predict(model: Model, cases: Cases) -> Prediction:
     told, metrics, words = model.wording, model.metrics, model.wording.words
     said = np.where(cases.reason == "", cases.score, np.nan)
@@ -106,7 +129,6 @@ def predict(model: Model, cases: Cases) -> Prediction:
         latest = shown.assign(time=cases.current_at).dropna(subset="time")
     units, times, why = (latest[column] for column in ("unit", "time", "reason"))
     titles = shown["unit"] if cases.titles is None else cases.titles
-    tested = f"The method “{told.label}” was tested {told.tested}."
     return Prediction(
         told.label,
         rows,
@@ -119,14 +141,10 @@ def predict(model: Model, cases: Cases) -> Prediction:
         ],
         [
             alarms_found(latest, words, cases.grace, cases.noun, cases.when),
-            " ".join([tested, alarm_measures.sentence(metrics, words), *told.caveats]),
-            told.assumed,
+            *_tested(model),
             *cases.remarks,
         ],
-        [
-            *told.tables,
-            *probability.calibration_items(model.calibration.bands, words.units, told.assumed),
-        ],
+        _tables(model),
         [*told.notes, *cases.notes],
         {
             f"{words.unit.capitalize()} {name}": [_panel(own)]

@@ -6,23 +6,25 @@ all cases that an event follows, and the quiet cases are weighted to give it.
 
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import matplotlib.figure
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import special
 
 from replications.common import intervals
 from replications.common.article import Figure, Item, Table
 from replications.common.folds import group_folds
 from replications.common.intervals import Estimate
-from replications.common.report import plotting
+
+if TYPE_CHECKING:
+    import matplotlib.figure
 
 _BENDS = special.ndtri([0.5, 0.9])
 _STIFFNESS = 1.0
 _BANDS = (0, 1, 2, 5, 10, 20, 50, 100)
 _FOLDS = 10
+_FINE = 0.02
 
 
 def quiet_weight(truth: np.ndarray, rate: float | None) -> float:
@@ -45,6 +47,12 @@ class Curve(NamedTuple):
     def __call__(self, new: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(new), np.nan, special.expit(np.interp(new, *self)))
 
+    def thinned(self) -> Curve:
+        """With two points for each `_FINE` of log odds, however many cases there were."""
+        steps = np.diff(np.floor(self.logits / _FINE)) != 0
+        kept = np.r_[True, steps] | np.r_[steps, True]
+        return Curve(self.scores[kept], self.logits[kept])
+
 
 class Calibration(NamedTuple):
     curve: Curve
@@ -55,7 +63,7 @@ class Calibration(NamedTuple):
         """From one method's `unit`, `truth` and `prediction`, under one seed."""
         scores, truth = held_out["prediction"].to_numpy(float), held_out["truth"].to_numpy(bool)
         unit, weight = pd.factorize(held_out["unit"], sort=True)[0], quiet_weight(truth, rate)
-        return cls(curve(scores, truth, weight), calibration(scores, truth, unit, weight))
+        return cls(curve(scores, truth, weight).thinned(), calibration(scores, truth, unit, weight))
 
 
 def curve(scores: np.ndarray, truth: np.ndarray, weight: float) -> Curve:
@@ -64,6 +72,8 @@ def curve(scores: np.ndarray, truth: np.ndarray, weight: float) -> Curve:
     The log odds are a line in the score's normal rank, so that any method's scale will do. The
     line may bend at the median and the top tenth, since only high scores may mean anything.
     """
+    from scipy import optimize  # a saved model has no need of it
+
     values, place, counts = np.unique(scores, return_inverse=True, return_counts=True)
     ranks = special.ndtri((counts.cumsum() - counts / 2) / len(scores))
     # Neighbours in rank are fitted as one, so that a million cases take no longer than a thousand.
@@ -129,6 +139,8 @@ def calibration_items(bands: pd.DataFrame, units: str, assumed: str) -> list[Ite
 
 
 def _draw(stated: list[float], happened: list[Estimate]) -> matplotlib.figure.Figure:
+    from replications.common.report import plotting
+
     figure, (ax,) = plotting.panels(1, 1, 3.0)
     values, lows, highs, _ = np.array(happened).T
     top = 1.05 * np.nanmax([*stated, *values, *highs])

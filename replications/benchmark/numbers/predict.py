@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from replications.benchmark import prediction
 from replications.benchmark.numbers.measures import Z95, Errors
 from replications.benchmark.numbers.scoring import Numbers
-from replications.benchmark.prediction import FLAG, Panel, Prediction
+from replications.benchmark.prediction import FLAG, About, Panel, Prediction
 from replications.common.article import Table
 from replications.common.errors import UserError
 from replications.common.intervals import Estimate
-from replications.common.report.words import some_of
+from replications.common.report.words import listed, some_of
 from replications.common.safeguards import bounds
 
 Range = tuple[float, float]
@@ -199,6 +199,33 @@ def complete(given: pd.DataFrame, inputs: Sequence[str], file: str) -> pd.DataFr
     return rows
 
 
+def about(
+    models: Mapping[str, Model], words: Words, needs: Sequence[str], training_notes: Iterable[str]
+) -> About:
+    """Of a regression."""
+    first = next(iter(models.values()))
+    ranges = (f"{name} {low:.4g} to {high:.4g}" for name, (low, high) in first.inputs.items())
+    warnings, tested = _tested(models, words)
+    return About(
+        words.label(first.measured.method),
+        f"It predicts {listed(models)} for {words.case}, with a 95 % interval.",
+        [*needs, *[f"In training, the inputs ranged: {', '.join(ranges)}."] * bool(first.inputs)],
+        [*warnings, tested, measured_error(models, words.label)],
+        in_training(training_notes),
+    )
+
+
+def _tested(models: Mapping[str, Model], words: Words) -> tuple[list[str], str]:
+    """Any warnings, and a sentence on the error."""
+    errors, warnings = [], list[str]()
+    for target, model in models.items():
+        measured, what = model.measured, f"the prediction of {target}"
+        error = f"{measured.error().text(words.digits)} {words.unit}".strip()
+        errors.append(f"{error} for {target} (new {measured.kind.units})")
+        warnings += measured.warning(what, words.label, f".{words.digits}f", words.unit)
+    return warnings, f"In the fair test, the {measured.kind.metric.label} was {'; '.join(errors)}."
+
+
 def regression(
     models: Mapping[str, Model],
     given: pd.DataFrame,
@@ -217,15 +244,11 @@ def regression(
     otherwise = np.ones(len(given), bool), "an input is empty, or of a kind not seen in training"
     reason = prediction.reasons(*causes, otherwise)
     marks = {"reason": np.where(given.index.isin(lacking), reason, ""), FLAG: outside.any(axis=1)}
-    parts, errors, warnings = [], [], list[str]()
+    parts, (warnings, tested) = [], _tested(models, words)
     for target, model in models.items():
         values = bounds.bounded(said[target].reindex(given.index).to_numpy(float), *model.seen)
         own = model.interval.around(given.assign(target=target, prediction=values))
         parts.append(own.assign(**marks, **model.fair_column))
-        measured, what = model.measured, f"the prediction of {target}"
-        error = f"{measured.error().text(words.digits)} {words.unit}".strip()
-        errors.append(f"{error} for {target} (new {measured.kind.units})")
-        warnings += measured.warning(what, words.label, f".{words.digits}f", words.unit)
     unscored = (
         f"No prediction for {len(lacking):,} of {len(given):,} rows, which lack an input: "
         f"{some_of(lacking)}."
@@ -235,9 +258,7 @@ def regression(
         method=words.label(first.measured.method),
         rows=pd.concat(parts).sort_index(kind="stable").rename_axis("row").reset_index(),
         first=[unscored] * bool(len(lacking)) + warnings,
-        summary=[
-            f"In the fair test, the {first.measured.kind.metric.label} was {'; '.join(errors)}."
-        ],
+        summary=[tested],
         errors=[measured_error(models, words.label)],
         notes=[
             "row is the row's number in the input. Rows with an empty input have no prediction: "

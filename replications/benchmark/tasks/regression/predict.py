@@ -7,7 +7,7 @@ import pandas as pd
 
 from replications.benchmark import prediction
 from replications.benchmark.numbers import predict as shared
-from replications.benchmark.prediction import Prediction, Predictor, in_this_process
+from replications.benchmark.prediction import About, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.tasks import columns
 from replications.benchmark.tasks.evaluation import method_named
@@ -17,6 +17,7 @@ from replications.benchmark.tasks.regression.table import TABLE, RegressionSetti
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER
+from replications.common.report.words import listed
 from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_seed
 
@@ -63,8 +64,7 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     given = table[labels].assign(**{n: table[columns.find(n, table)] for n in fitted.inputs})
     if taken := [name for name in given if name in _WRITTEN]:
         raise UserError(f"The predictions have a column {taken[0]} of their own. Rename yours.")
-    words = shared.Words(fitted.labels.__getitem__, f"values of {target}")
-    found = shared.regression({target: model}, given, {target: said}, words, fitted.notes)
+    found = shared.regression({target: model}, given, {target: said}, _words(fitted), fitted.notes)
     panel = shared.panel(found.rows, target, "row", joined=False, x_label="Row of the input")
     return found._replace(
         summary=[f"{target} is predicted for {len(X):,} of {len(table):,} rows.", *found.summary],
@@ -73,4 +73,13 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     )
 
 
-PREDICTOR = Predictor((TABLE,), (CHALLENGER, "ols"), fit, apply)
+def about(fitted: Fitted) -> About:
+    needs = [f"Each row needs {listed(fitted.inputs)}."]
+    return shared.about({fitted.target: fitted.model}, _words(fitted), needs, fitted.notes)
+
+
+def _words(fitted: Fitted) -> shared.Words:
+    return shared.Words(fitted.labels.__getitem__, f"values of {fitted.target}")
+
+
+PREDICTOR = Predictor((TABLE,), (CHALLENGER, "ols"), fit, apply, about)
