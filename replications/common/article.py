@@ -30,6 +30,10 @@ class Table:
     """Decimals on the page, for all columns or by column. The CSV is never rounded."""
     source: str | None = None
     """Whose data it shows, where that is not the run's."""
+    title: str = ""
+    """For the page, where the name would not do."""
+    brief: pd.DataFrame | None = None
+    """What the page shows in place of a frame that is too large to read. The files have all."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Figure:
     It runs as a cached task, so bind only the results that it shows.
     """
     source: str | None = None
+    title: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "draw", partial(styled, self.draw))
@@ -176,6 +181,11 @@ class Article:
     design: Design = Design("")  # noqa: RUF009
     further: Sequence[Section] = ()
     """Sections that follow the fair test."""
+
+    @property
+    def paragraphs(self) -> list[str]:
+        """The answer, and then its detail."""
+        return list(dict.fromkeys(filter(None, [self.answer, *self.finding])))
 
     @property
     def sections(self) -> list[Section]:

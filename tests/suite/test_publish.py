@@ -30,9 +30,18 @@ def test_the_plan_covers_every_study_and_public_set_with_valid_settings():
     for config in configs:
         catalogue.build_settings(catalogue.load_study(config.study_name), config)
         catalogue.build_methods(config)
-    assert {c.study_name for c in configs if c.data.name == "synthetic"} == set(options("study"))
+    assert {config.study_name for config in configs} == set(options("study"))
     public = {data.name for study in catalogue.studies() for data in study.public_data}
     assert {config.data.name for config in configs} == {"synthetic", *public}
+
+
+def test_the_two_long_runs_have_the_published_budget():
+    runs = {name: compose(words) for name, words in publish.planned_runs().items()}
+    search, lstm = runs["piglet_temperature/gorczyca2018_h2o"], runs["pig_activity/synthetic_lstm"]
+    assert (search.engine, search.data.name) == ("original", "gorczyca2018")
+    assert 3 * sum(search.flat()[key] for key in search.flat() if "study.cand" in key) == 15_000
+    keys = ["methods.lstm.epochs", "study.windows", "data.generator.pigs"]
+    assert [lstm.flat()[key] for key in keys] == [1000, [168], 20]
 
 
 def test_runs_comparison_and_calibration_are_written_and_linked(small_plan, tmp_path):
