@@ -8,7 +8,8 @@ import pandas as pd
 
 from replications.benchmark.datasets import borchers2017
 from replications.calving.counts import Counts, left_out_notes, sound_counts
-from replications.calving.records import MIN_COWS, Records
+from replications.calving.records import MIN_COWS, Records, scorable
+from replications.calving.settings import CalvingSettings
 from replications.common.data import Data, Tables
 from replications.common.errors import UserError
 from replications.common.report.words import some_of
@@ -77,6 +78,23 @@ def align(data: Data, window_hours: float, calving_hours: float) -> tuple[Record
             f"{window_hours:g} h before a listed calving of their cow."
         )
     return records, [_summary(records), *notes]
+
+
+def testable_records(data: Data, settings: CalvingSettings) -> tuple[Records, list[str]]:
+    """Like `align`, but refuses data that are too few for the fair test."""
+    records, notes = align(data, settings.window_hours, settings.calving_hours)
+    hours = settings.fair_test.trailing_hours
+    if (cows := records.cows_in_both_states(scorable(records, records.steps(hours)))) < MIN_COWS:
+        raise UserError(
+            f"{data.file('postures')}: the fair test needs {MIN_COWS} cows whose counts start over "
+            f"{hours + settings.calving_hours:g} h before calving, and there are "
+            f"{cows}. Add cows, or lower study.fair_test.trailing_hours."
+        )
+    return records, notes
+
+
+def check(data: Data, settings: CalvingSettings) -> list[str]:
+    return testable_records(data, settings)[1]
 
 
 def _named_calvings(data: Data) -> pd.DataFrame:

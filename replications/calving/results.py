@@ -1,16 +1,18 @@
-"""Everything that a run computes, and whether a user's data are enough for it."""
+"""Everything that a run computes, and how runs are ranked."""
 
 from typing import NamedTuple
 
 import pandas as pd
 
+from replications.benchmark.contests import Contest, Metric, Unpaired
+from replications.benchmark.events.scoring import Events
 from replications.benchmark.run import Run
 from replications.benchmark.scores import score_table
 from replications.calving import protocol
-from replications.calving.data import align
+from replications.calving.data import align, testable_records
 from replications.calving.leak_free import FairResults, HeldOutCows, fair_test
 from replications.calving.printed_heifer import WorkedExample, worked_example
-from replications.calving.records import MIN_COWS, Records
+from replications.calving.records import Records
 from replications.calving.settings import CalvingSettings
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -54,15 +56,32 @@ def compute(run: Run[CalvingSettings]) -> Results:
 
 def testable(data: Data, settings: CalvingSettings) -> tuple[HeldOutCows, list[str]]:
     """The fair test of these data, and notes on what is left out."""
-    records, notes = align(data, settings.window_hours, settings.calving_hours)
-    if (test := HeldOutCows.of(records, settings)).cows < MIN_COWS:
-        raise UserError(
-            f"{data.file('postures')}: the fair test needs {MIN_COWS} cows whose counts start over "
-            f"{test.trailing_hours + settings.calving_hours:g} h before calving, and there are "
-            f"{test.cows}. Add cows, or lower study.fair_test.trailing_hours."
-        )
-    return test, notes
+    records, notes = testable_records(data, settings)
+    return HeldOutCows.of(records, settings), notes
 
 
-def check(data: Data, settings: CalvingSettings) -> list[str]:
-    return testable(data, settings)[1]
+_SENSITIVITY = Metric("sensitivity_correct", "sensitivity", higher_is_better=True, perfect=1)
+
+CONTESTS = (
+    Contest(
+        "leak_free",
+        "Fair test",
+        Events("cows", cross_validated=True),
+        method_settings=(
+            "decoding_hours",
+            "train_share",
+            "splits",
+            "stay_days",
+            "fair_test.shuffles",
+        ),
+    ),
+    Contest(
+        "paper",
+        "As published",
+        Unpaired(_SENSITIVITY, "never", "cows"),
+        method_settings=("splits", "stay_days", "fair_test.shuffles", "fair_test.folds"),
+        seed_picks_cases=True,
+        caveat="This sensitivity counts every rightly labelled interval as a true positive, and "
+        "no false alarm as a miss, so a high value does not make a good alarm.",
+    ),
+)

@@ -10,12 +10,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 MIN_UNITS = 5
-_Z = float(special.ndtri(0.975))
-_SKEW = _Z * (_Z**4 + 2 * _Z**2 - 3) / 18
+Z95 = 1.959963984540054
+"""The standard normal's 97.5th percentile."""
+_SKEW = Z95 * (Z95**4 + 2 * Z95**2 - 3) / 18
 """What skewness adds to the 95 % point of |t|, in its Edgeworth expansion (Hall 1988)."""
 
 
@@ -47,7 +48,7 @@ class Linearised(NamedTuple):
 
 
 def critical(freedom: float) -> float:
-    return float(special.stdtrit(freedom, 0.975))
+    return float(scipy.special.stdtrit(freedom, 0.975))
 
 
 def standard_error(terms: np.ndarray, n: int, skewed: bool = True) -> float:
@@ -172,7 +173,7 @@ def auc(
     value, terms, n = ranked(event, placements(event, np.asarray(scores, dtype=float)), unit)
     if n < MIN_UNITS or not 0 < value < 1:
         return Estimate(value, n=n)
-    logit = special.logit(value)
+    logit = scipy.special.logit(value)
     margin = _margin(terms / (value * (1 - value)), n, cross_validated, logit)
-    low, high = special.expit([logit - margin, logit + margin])
+    low, high = scipy.special.expit([logit - margin, logit + margin])
     return Estimate(value, float(low), float(high), n)

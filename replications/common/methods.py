@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import special
-from sklearn.base import clone
+import scipy
 
 from replications.common.errors import UserError
 
@@ -69,6 +68,8 @@ def is_classifier(method: Any) -> bool:
 
 def seeded(method: Any, seed: int) -> Any:
     """An unfitted copy. A scikit-learn estimator gets this seed in every place that takes one."""
+    from sklearn.base import clone
+
     copy = clone(method, safe=False)
     names = copy.get_params() if hasattr(copy, "get_params") else []
     if seeds := [name for name in names if name.split("__")[-1] in ("seed", "random_state")]:
@@ -125,7 +126,7 @@ def answer(method: Any, part: str, rows: Any, *columns: int) -> np.ndarray:
 def probabilities(classifier: Any, rows: Any) -> np.ndarray:
     """Of the second of two classes. A decision function stands in through the logistic curve."""
     if not hasattr(classifier, "predict_proba"):
-        return special.expit(answer(classifier, "decision_function", rows))
+        return scipy.special.expit(answer(classifier, "decision_function", rows))
     values = answer(classifier, "predict_proba", rows, 2)[:, 1]
     if ((values < 0) | (values > 1 + 1e-9)).any():
         raise MethodError(f"{type(classifier).__name__}.predict_proba gave values outside 0 to 1.")

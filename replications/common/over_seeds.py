@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from replications.common import paired
 from replications.common.intervals import Estimate
@@ -76,12 +76,12 @@ def _widened(sampling: Difference, draws: Sequence[np.ndarray]) -> Difference:
 
     def side(margin: float) -> tuple[float, float]:
         """The wider margin on one side of the value, and the p that goes with it."""
-        variances = np.array([(margin / special.stdtrit(units - 1, 0.975)) ** 2, *between])
+        variances = np.array([(margin / scipy.special.stdtrit(units - 1, 0.975)) ** 2, *between])
         satterthwaite = variances.sum() ** 2 / np.sum(variances**2 / freedoms)
         # A little noise adds degrees of freedom, which must not narrow the interval.
         freedom, error = min(satterthwaite, units - 1), math.sqrt(variances.sum())
-        p = 2 * special.stdtr(freedom, -abs(value) / error)
-        return float(special.stdtrit(freedom, 0.975) * error), float(p)
+        p = 2 * scipy.special.stdtr(freedom, -abs(value) / error)
+        return float(scipy.special.stdtrit(freedom, 0.975) * error), float(p)
 
     (below, p_if_positive), (above, p_if_negative) = side(value - low), side(high - value)
     estimate = Estimate(value, value - below, value + above, units)

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from replications.common import intervals
 from replications.common.intervals import MIN_UNITS, Estimate, Linearised
@@ -63,8 +63,8 @@ class Paired:
         if value == perfect or (self.is_auc and not 0 < value < 1):
             return Estimate(value, n=self.units)
         if self.is_auc:
-            logit = special.logit(value)
-            ends = special.expit(
+            logit = scipy.special.logit(value)
+            ends = scipy.special.expit(
                 self._test(logit, own / (value * (1 - value)), logit).estimate[1:3]
             )
         else:
@@ -145,7 +145,7 @@ class Paired:
             # A p value supposes that chance is all there is.
             error *= math.sqrt(intervals.widening(margin, sizes.min(), gain=0))
             margin *= math.sqrt(intervals.widening(margin, sizes.min(), gain))
-        p = float(2 * special.stdtr(freedom, -abs(value) / error))
+        p = float(2 * scipy.special.stdtr(freedom, -abs(value) / error))
         return Difference(Estimate(value, value - margin, value + margin, units), p)
 
 

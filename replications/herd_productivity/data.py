@@ -18,11 +18,14 @@ from replications.herd_productivity.records import (
     NOT_CONSECUTIVE,
     TRAITS,
     Records,
+    columns_to_forecast,
     empirical_logit,
     enough_to_fit,
     has_consecutive,
     line_up,
+    why_no_fair_test,
 )
+from replications.herd_productivity.settings import HerdSettings
 
 MAX_SPAN_YEARS = 50
 MAX_CELLS = 5 * 10**7
@@ -99,6 +102,14 @@ def by_trait(data: Data, assumed_pigs: int) -> tuple[dict[str, Records], list[st
     if not records:
         raise UserError(f"{file}: no trait can be modelled. {' '.join(notes)}")
     return records, notes
+
+
+def check(data: Data, settings: HerdSettings) -> list[str]:
+    records, notes = by_trait(data, settings.assumed_pigs)
+    last = settings.fair_test.last_quarters
+    if not (traits := [t for t, own in records.items() if columns_to_forecast(own.history, last)]):
+        raise UserError(f"{data.file('herds')}: {why_no_fair_test(records)}")
+    return [*notes, f"The fair test can score {', '.join(traits)}."]
 
 
 def reported_traits(data: Data, assumed_pigs: int) -> dict[str, Records]:

@@ -13,14 +13,11 @@ from replications.benchmark.numbers.measures import COVERAGE, LOG_SCORE, RMSE, Z
 from replications.benchmark.numbers.scoring import Numbers
 from replications.benchmark.run import Run
 from replications.benchmark.scores import PREDICTION_COLUMNS
-from replications.common.data import Data
-from replications.common.errors import UserError
 from replications.common.folds import group_folds
 from replications.common.methods import call, refuse_taken
-from replications.common.running.tasks import Runner, Task
+from replications.common.running.tasks import Task
 from replications.common.seeds import derive_rng
 from replications.herd_productivity import quarters
-from replications.herd_productivity.data import by_trait
 from replications.herd_productivity.forecasters import (
     Forecast,
     Forecaster,
@@ -30,15 +27,10 @@ from replications.herd_productivity.forecasters import (
 )
 from replications.herd_productivity.mixed_model import MODELS
 from replications.herd_productivity.records import (
-    MIN_HERDS,
-    MIN_QUARTERS,
-    NOT_CONSECUTIVE,
     Records,
-    enough_to_fit,
-    has_consecutive,
+    columns_to_forecast,
     history_for,
 )
-from replications.herd_productivity.settings import HerdSettings
 
 REFERENCE = "four_quarter_mean"
 _IN_LEVEL = Measure("coverage_by_level_interval", "Coverage by the level", "in_level", "share")
@@ -69,7 +61,7 @@ class HeldOutHerds:
         refuse_taken(methods, [*baselines(), *MODELS])
         everyone, tasks = as_forecasters(methods, run.seed) | baselines(), {}
         for trait, records in self.records.items():
-            cuts = _cuts(records.history, self.last_quarters)
+            cuts = columns_to_forecast(records.history, self.last_quarters)
             for name, method in everyone.items():
                 if cuts and trait in getattr(method, "traits", [trait]):
                     history = history_for(method, self.records, trait)
@@ -97,16 +89,6 @@ class HeldOutHerds:
             unit=pd.array(herds, dtype="str").take(herd),
             time=quarters.first_days(latest[herd] - rows["back"].to_numpy()),
         )[[*PREDICTION_COLUMNS, "sd", "in_level"]]
-
-
-def _cuts(history: np.ndarray, last_quarters: int) -> list[int]:
-    """The columns to forecast: those that leave enough to fit on, and something to score."""
-    cuts = []
-    for column in range(max(history.shape[1] - last_quarters, 1), history.shape[1]):
-        current = history[~np.isnan(history[:, column - 1])]
-        if enough_to_fit(current[:, :column]) and not np.isnan(current[:, column]).all():
-            cuts.append(column)
-    return cuts
 
 
 def cross_validate(
@@ -141,22 +123,3 @@ def forecast_rows(
     if said.level_sd is not None:
         rows["in_level"] = 1.0 * (np.abs(truth - said.level_mean) <= Z95 * said.level_sd)
     return rows
-
-
-def why_no_fair_test(records: Mapping[str, Records]) -> str:
-    if not any(has_consecutive(trait.history) for trait in records.values()):
-        return NOT_CONSECUTIVE
-    return (
-        f"the records are too short for the fair test, which needs {MIN_HERDS} herds with over "
-        f"{MIN_QUARTERS} quarters each, whose latest reports are in consecutive quarters."
-    )
-
-
-def check(data: Data, settings: HerdSettings) -> list[str]:
-    """Whether a user's data are enough, found by testing the baselines."""
-    records, notes = by_trait(data, settings.assumed_pigs)
-    test = HeldOutHerds(records, **settings.fair_test.model_dump())
-    traits = test.predictions({}, Run(data, settings, {}, "fast", 0, Runner()))["task"].unique()
-    if not len(traits):
-        raise UserError(f"{data.file('herds')}: {why_no_fair_test(records)}")
-    return [*notes, f"The fair test can score {', '.join(traits)}."]

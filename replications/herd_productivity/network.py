@@ -11,8 +11,7 @@ import pandas as pd
 from scipy import linalg
 
 from replications.herd_productivity.mixed_model import Fit, Parameters, jacobian
-
-QUARTERS_PER_YEAR = 4
+from replications.herd_productivity.quarters import QUARTERS_PER_YEAR
 
 
 class Node(NamedTuple):

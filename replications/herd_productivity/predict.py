@@ -21,8 +21,8 @@ from replications.common.safeguards import bounds, health
 from replications.herd_productivity import quarters
 from replications.herd_productivity.data import SCHEMAS, by_trait, reported_traits, sound_reports
 from replications.herd_productivity.forecasters import as_forecasters, baselines, held_out_forecast
-from replications.herd_productivity.leak_free import KIND, HeldOutHerds, why_no_fair_test
-from replications.herd_productivity.records import TRAITS, Records, history_for
+from replications.herd_productivity.leak_free import KIND, HeldOutHerds
+from replications.herd_productivity.records import TRAITS, Records, history_for, why_no_fair_test
 from replications.herd_productivity.report.labels import method_label, texts
 from replications.herd_productivity.settings import HerdSettings
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+QUARTERS_PER_YEAR = 4
+
 
 def to_numbers(names: pd.Series) -> np.ndarray:
     """Quarters since the year 0."""

@@ -1,14 +1,16 @@
 """One trait's quarterly reports, lined up at each herd's latest quarter."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
-from replications.herd_productivity.mixed_model import MixedModel
-from replications.herd_productivity.network import QUARTERS_PER_YEAR
+from replications.herd_productivity.quarters import QUARTERS_PER_YEAR
+
+if TYPE_CHECKING:
+    from replications.herd_productivity.mixed_model import MixedModel
 
 MIN_HERDS, MIN_QUARTERS = 5, 3
 """A line and its errors can be told apart only in herds with three quarters."""
@@ -93,8 +95,29 @@ def has_consecutive(history: np.ndarray) -> bool:
     return bool((~np.isnan(history[:, 1:] + history[:, :-1])).any())
 
 
+def columns_to_forecast(history: np.ndarray, last_quarters: int) -> list[int]:
+    """The columns to forecast: those that leave enough to fit on, and something to score."""
+    cuts = []
+    for column in range(max(history.shape[1] - last_quarters, 1), history.shape[1]):
+        current = history[~np.isnan(history[:, column - 1])]
+        if enough_to_fit(current[:, :column]) and not np.isnan(current[:, column]).all():
+            cuts.append(column)
+    return cuts
+
+
+def why_no_fair_test(records: Mapping[str, Records]) -> str:
+    if not any(has_consecutive(trait.history) for trait in records.values()):
+        return NOT_CONSECUTIVE
+    return (
+        f"the records are too short for the fair test, which needs {MIN_HERDS} herds with over "
+        f"{MIN_QUARTERS} quarters each, whose latest reports are in consecutive quarters."
+    )
+
+
 def mixed_model(history: np.ndarray, lag_by_row: bool = False) -> MixedModel:
     """With time in years since the last column. `lag_by_row` ignores gaps, like the R listing."""
+    from replications.herd_productivity.mixed_model import MixedModel
+
     herd, column = np.nonzero(~np.isnan(history))
     columns = {
         "herd": herd,
@@ -116,4 +139,4 @@ def from_logit(logits: np.ndarray, pigs: np.ndarray) -> np.ndarray:
     >>> from_logit(empirical_logit(np.array([0, 0.03]), 100), 100).round(9).tolist()
     [0.0, 0.03]
     """
-    return np.clip((special.expit(logits) * (pigs + 1) - 0.5) / pigs, 0, 1)
+    return np.clip((scipy.special.expit(logits) * (pigs + 1) - 0.5) / pigs, 0, 1)

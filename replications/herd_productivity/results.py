@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from replications.benchmark.contests import Contest, Metric, Unpaired
 from replications.benchmark.run import Run
 from replications.benchmark.scores import Score, score_table
 from replications.common.intervals import Estimate
@@ -58,3 +59,28 @@ def _simulated(simulations: Mapping[str, Simulation]) -> Iterator[Score]:
     for trait, simulation in simulations.items():
         for method, metrics in simulation.metrics.items():
             yield from (Score("simulated", trait, method, *metric) for metric in metrics.items())
+
+
+CONTESTS = (
+    Contest(
+        "leak_free",
+        "Fair test",
+        KIND,
+        method_settings=("residual_sd", "simulation"),
+        caveat="Errors are on the modelled scale: g/day for daily gain, and a logit for mortality.",
+    ),
+    Contest(
+        "paper",
+        "As published",
+        Unpaired(Metric("bic", "BIC", perfect=None), units="herds"),
+        method_settings=("residual_sd", "simulation", "fair_test"),
+        caveat="BIC judges the fit to all reports. Nothing is held out.",
+    ),
+    Contest(
+        "paper",
+        "In sample",
+        Unpaired(KIND.metric, KIND.baseline, KIND.units),
+        method_settings=("residual_sd", "simulation", "fair_test.folds"),
+        caveat="The fits saw the reports that they are scored on, which flatters flexible methods.",
+    ),
+)

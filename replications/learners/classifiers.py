@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from replications.learners import networks
 from replications.learners.h2o.workspace import workspace
@@ -101,7 +101,7 @@ class Trained(NamedTuple):
     def probability(self, X: np.ndarray) -> np.ndarray:
         design = self.design
         output = networks.predict(self.weights, design.dropout, self.scale.apply(X), design.kind)
-        return special.expit(output[:, 1] - output[:, 0])
+        return scipy.special.expit(output[:, 1] - output[:, 0])
 
 
 def train(

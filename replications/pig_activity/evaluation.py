@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -10,18 +9,16 @@ from typing import Any
 import numpy as np
 
 from replications.benchmark.run import Run
-from replications.common.data import Data
 from replications.common.methods import CHALLENGER, refuse_taken, require, set_apart
 from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
-from replications.common.tables.schema import refuse
 from replications.pig_activity import leak_free, protocol
 from replications.pig_activity.baselines import BASELINES, Baselines
-from replications.pig_activity.data import Herd, is_constant, left_out_notes, prepare
+from replications.pig_activity.data import Herd, prepare
 from replications.pig_activity.ensemble import Stack
 from replications.pig_activity.fits import FitFailed, Fits, Promise, herd_task
 from replications.pig_activity.results import Case, Evaluation
-from replications.pig_activity.series import STEPS_PER_DAY, Series, stationarity
+from replications.pig_activity.series import stationarity
 from replications.pig_activity.settings import PigActivitySettings
 from replications.pig_activity.windows import Past, Split, Test
 
@@ -47,7 +44,7 @@ def evaluate(
     """The challenger, if it is among `methods`, takes only the fair test at the longest window."""
     (methods, challenger), runner = set_apart(methods), runner or Runner()
     check_methods(methods)
-    herd = testable(herd, settings)
+    herd = leak_free.testable(herd, settings)
     evaluation = Evaluation(herd, settings, list(methods))
     # Stacks last, so that a shared fit is listed under its own method's name.
     ordered = sorted(methods, key=lambda name: isinstance(methods[name], Stack))
@@ -123,34 +120,3 @@ def check_methods(methods: Mapping[str, Any]) -> None:
     for name, method in methods.items():
         for part in method.bases.values() if isinstance(method, Stack) else [method]:
             require(name, part, "fit(X, y)", "predict(X)")
-
-
-def testable_herd(data: Data, settings: PigActivitySettings) -> Herd:
-    return testable(prepare(data), settings)
-
-
-def testable(herd: Herd, settings: PigActivitySettings) -> Herd:
-    """Without the animals whose series are too short for the protocols."""
-    short = {name: why for name, s in herd.series.items() if (why := _shortfall(s, settings))}
-    if len(short) == len(herd.series):
-        refuse(left_out_notes(herd.left_out | short))
-    series = {name: s for name, s in herd.series.items() if name not in short}
-    return replace(herd, series=series, notes=[*herd.notes, *left_out_notes(short)])
-
-
-def _shortfall(series: Series, settings: PigActivitySettings) -> str | None:
-    window, needed = max(settings.windows), leak_free.fewest_training_rows(settings)
-    train, test = leak_free.fair_rows(series, window, settings)
-    if len(train) < needed or not len(test):
-        share, horizon = settings.train_share, settings.horizon
-        steps = window + horizon + max(needed / share, horizon / (1 - share))
-        return (
-            f"its series is too short for a window of {window}: its "
-            f"{len(series) / STEPS_PER_DAY:.1f} days give {len(train)} training rows without gaps "
-            f"and {len(test)} test rows, where {needed} and 1 are needed (about "
-            f"{steps / STEPS_PER_DAY:.1f} days without gaps). Shorten study.windows or "
-            "study.horizon"
-        )
-    if is_constant(train.targets) or is_constant(test.targets[test.scored]):
-        return "its series is constant throughout its training or its test period"
-    return None

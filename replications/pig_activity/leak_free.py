@@ -1,12 +1,15 @@
 """The fair test: no forecast depends on a later reading, and only measured values are scored."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
-from sklearn.model_selection import TimeSeriesSplit
 
+from replications.common.data import Data
+from replications.common.tables.schema import refuse
+from replications.pig_activity.data import Herd, is_constant, left_out_notes, prepare
 from replications.pig_activity.protocol import chronological
-from replications.pig_activity.series import STEP, Series, usable
+from replications.pig_activity.series import STEP, STEPS_PER_DAY, Series, usable
 from replications.pig_activity.settings import PigActivitySettings
 from replications.pig_activity.windows import Past, Rows, Split, Test
 
@@ -38,6 +41,8 @@ def fair_rows(series: Series, window: int, settings: PigActivitySettings) -> tup
 
 
 def fair_split(animal: str, series: Series, window: int, settings: PigActivitySettings) -> Split:
+    from sklearn.model_selection import TimeSeriesSplit
+
     train, test = fair_rows(series, window, settings)
     blocks = TimeSeriesSplit(settings.stack_folds, gap=settings.horizon - 1).split(train.origins)
     stacking = [(train[earlier], train[later]) for earlier, later in blocks]
@@ -79,3 +84,38 @@ def cohorts(
 def _until(past: Past, cutoff: np.datetime64) -> Past:
     start, rows = past
     return Past(start, rows[start + (rows.origins + rows.horizon) * STEP <= cutoff])
+
+
+def check(data: Data, settings: PigActivitySettings) -> list[str]:
+    return testable_herd(data, settings).notes
+
+
+def testable_herd(data: Data, settings: PigActivitySettings) -> Herd:
+    return testable(prepare(data), settings)
+
+
+def testable(herd: Herd, settings: PigActivitySettings) -> Herd:
+    """Without the animals whose series are too short for the protocols."""
+    short = {name: why for name, s in herd.series.items() if (why := _shortfall(s, settings))}
+    if len(short) == len(herd.series):
+        refuse(left_out_notes(herd.left_out | short))
+    series = {name: s for name, s in herd.series.items() if name not in short}
+    return replace(herd, series=series, notes=[*herd.notes, *left_out_notes(short)])
+
+
+def _shortfall(series: Series, settings: PigActivitySettings) -> str | None:
+    window, needed = max(settings.windows), fewest_training_rows(settings)
+    train, test = fair_rows(series, window, settings)
+    if len(train) < needed or not len(test):
+        share, horizon = settings.train_share, settings.horizon
+        steps = window + horizon + max(needed / share, horizon / (1 - share))
+        return (
+            f"its series is too short for a window of {window}: its "
+            f"{len(series) / STEPS_PER_DAY:.1f} days give {len(train)} training rows without gaps "
+            f"and {len(test)} test rows, where {needed} and 1 are needed (about "
+            f"{steps / STEPS_PER_DAY:.1f} days without gaps). Shorten study.windows or "
+            "study.horizon"
+        )
+    if is_constant(train.targets) or is_constant(test.targets[test.scored]):
+        return "its series is constant throughout its training or its test period"
+    return None

@@ -22,8 +22,8 @@ from replications.common.safeguards import bounds, health
 from replications.pig_activity import fair_models
 from replications.pig_activity.baselines import BASELINES
 from replications.pig_activity.data import SCHEMAS, Herd, read_animals
-from replications.pig_activity.evaluation import testable_herd
 from replications.pig_activity.fair_models import Applied
+from replications.pig_activity.leak_free import testable_herd
 from replications.pig_activity.report.labels import method_label, paragraphs
 from replications.pig_activity.series import STEP, STEPS_PER_DAY, STEPS_PER_HOUR, Series, usable
 from replications.pig_activity.settings import PigActivitySettings

@@ -1,12 +1,13 @@
 """What is kept of the forecasts: their summed errors, and every h-th row."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.contests import Contest
 from replications.common.intervals import Estimate
 from replications.common.methods import CHALLENGER
 from replications.pig_activity.baselines import BASELINES
@@ -169,3 +170,23 @@ class Evaluation:
 def _truth(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Kept, since all methods are scored on the same rows in turn."""
     return rows.targets, rows.scored
+
+
+# `windows` is part of the fair test: its longest one sets where testing starts.
+_FAIR = Contest(
+    "leak_free",
+    "Fair test",
+    replace(KIND, measures=(KIND.measure("mae"),)),
+    method_settings=("stack_folds", "diagnostic", "fair_windows"),
+    caveat="MAE is in the unit of the accelerations, which is g in synthetic data.",
+)
+_PUBLISHED = Contest("paper", "As published", KIND, (*_FAIR.method_settings, "windows"))
+_TRANSFER = replace(
+    _PUBLISHED,
+    protocol="transfer",
+    title="Transfer, as published",
+    caveat="An animal's error is the mean over the other animals' models. Animals share those "
+    "models, so the intervals may be too narrow.",
+)
+
+CONTESTS = (_FAIR, _PUBLISHED, _TRANSFER)

@@ -9,10 +9,12 @@ from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.tables import parsing
 from replications.common.tables.schema import Column, Schema, duplicate_problems, refuse
+from replications.piglet_temperature.settings import PigletSettings
 
 INPUTS = ["hour", "heat", "air_temp", "globe_temp"]
 TARGETS = ["rectal_temp", "skin_temp", "hair_temp"]
 MIN_ROWS = 30
+MIN_GROUPS = 3
 MAX_ROWS = 100_000
 MOST_LAMP_LEVELS = 10
 OUTLIER_Z = 2.5
@@ -145,3 +147,33 @@ def describe(rows: pd.DataFrame, outlier_z: float = OUTLIER_Z) -> Description:
         "outliers": outliers,
     }
     return Description(pd.DataFrame(summary), values.corr())
+
+
+def groupings(rows: pd.DataFrame) -> dict[str, tuple[str, np.ndarray]]:
+    """By protocol, what is held out. Without pens, lamp levels keep pen-mates together."""
+    pens = (
+        ("pens", rows["pen"])
+        if "pen" in rows
+        else ("lamp levels", rows["lamp"].map("{:g} W".format))
+    )
+    options = {"leak_free": pens, "leak_free_days": ("days", rows.get("day"))}
+    return {
+        protocol: (noun, groups.to_numpy(dtype=str))
+        for protocol, (noun, groups) in options.items()
+        if groups is not None and groups.nunique() >= MIN_GROUPS
+    }
+
+
+def check(data: Data, settings: PigletSettings) -> list[str]:
+    return testable_rows(data)[1]
+
+
+def testable_rows(data: Data) -> tuple[pd.DataFrame, list[str]]:
+    rows, notes = complete_rows(data)
+    if not (ways := groupings(rows)):
+        raise UserError(
+            f"{data.file('piglets')}: the fair test holds out whole pens or days, and needs "
+            f"{MIN_GROUPS} of either. Add the column pen or day."
+        )
+    held = " and ".join(noun for noun, _ in ways.values())
+    return rows, [*notes, f"The fair test can hold out {held}."]

@@ -21,8 +21,6 @@ from replications.benchmark.numbers.scoring import Numbers
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.regression import fitting
 from replications.common import intervals, over_seeds
-from replications.common.data import Data
-from replications.common.errors import UserError
 from replications.common.folds import group_folds
 from replications.common.methods import (
     CHALLENGER,
@@ -38,11 +36,10 @@ from replications.common.safeguards.look_ahead import above_chance, held_out_ans
 from replications.common.seeds import derive_rng, derive_seed
 from replications.learners.validation import Problem
 from replications.piglet_temperature.baselines import BASELINES
-from replications.piglet_temperature.data import INPUTS, TARGETS, complete_rows
+from replications.piglet_temperature.data import INPUTS, TARGETS, groupings
 from replications.piglet_temperature.search import Checked, best_of, cost_of, on_equal_terms, search
 from replications.piglet_temperature.settings import PigletSettings
 
-MIN_GROUPS = 3
 KIND = Numbers(
     "pens",
     (RMSE, MAE, MSE.skill(), MSE.skill("skill_over_least_squares", "least_squares"), COVERAGE),
@@ -63,21 +60,6 @@ class Fold(NamedTuple):
     held: np.ndarray
     inner: np.ndarray
     """The folds of the other rows."""
-
-
-def groupings(rows: pd.DataFrame) -> dict[str, tuple[str, np.ndarray]]:
-    """By protocol, what is held out. Without pens, lamp levels keep pen-mates together."""
-    pens = (
-        ("pens", rows["pen"])
-        if "pen" in rows
-        else ("lamp levels", rows["lamp"].map("{:g} W".format))
-    )
-    options = {"leak_free": pens, "leak_free_days": ("days", rows.get("day"))}
-    return {
-        protocol: (noun, groups.to_numpy(dtype=str))
-        for protocol, (noun, groups) in options.items()
-        if groups is not None and groups.nunique() >= MIN_GROUPS
-    }
 
 
 @dataclass(frozen=True)
@@ -236,18 +218,3 @@ def prediction_rows(
     columns = dict(zip(("protocol", "task", "method", "unit"), (*key, units), strict=True))
     columns |= {"time": rows["hour"].astype(float), "truth": rows[key[1]]}
     return pd.DataFrame(columns | said | {"row": rows.index, SEED_NUMBER: seed_number})
-
-
-def check(data: Data, settings: PigletSettings) -> list[str]:
-    return testable_rows(data)[1]
-
-
-def testable_rows(data: Data) -> tuple[pd.DataFrame, list[str]]:
-    rows, notes = complete_rows(data)
-    if not (ways := groupings(rows)):
-        raise UserError(
-            f"{data.file('piglets')}: the fair test holds out whole pens or days, and needs "
-            f"{MIN_GROUPS} of either. Add the column pen or day."
-        )
-    held = " and ".join(noun for noun, _ in ways.values())
-    return rows, [*notes, f"The fair test can hold out {held}."]

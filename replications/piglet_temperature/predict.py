@@ -23,14 +23,13 @@ from replications.common.seeds import derive_rng
 from replications.common.tables.schema import Schema
 from replications.learners.h2o.server import require_java
 from replications.learners.validation import Problem
-from replications.piglet_temperature.data import INPUTS, SCHEMAS, TARGETS, VARIABLES
+from replications.piglet_temperature.data import INPUTS, SCHEMAS, TARGETS, VARIABLES, testable_rows
 from replications.piglet_temperature.leak_free import (
     KIND,
     HeldOutGroups,
     answers,
     fit_as_given,
     inputs,
-    testable_rows,
 )
 from replications.piglet_temperature.report.labels import method_label, short_name
 from replications.piglet_temperature.search import best_of, check_methods, on_equal_terms, search

@@ -1,10 +1,13 @@
 """Every fit and score of a run, as plain data."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
+from replications.benchmark.contests import Contest, Metric, Unpaired
+from replications.benchmark.numbers.measures import RMSE
 from replications.benchmark.run import Run
 from replications.benchmark.scores import PREDICTION_COLUMNS, Score, estimates_in, score_table
 from replications.common.intervals import Estimate
@@ -113,3 +116,35 @@ def _held_out(
             choices[target] = by_seed.ravel().tolist() * (test.seeds // len(by_seed))
     metrics = estimates_in(scores[scores["method"] != CHALLENGER], protocol)
     return HeldOut(test.ways[protocol][0], test.seeds, by_target, metrics, choices)
+
+
+_SEARCH = (
+    *("candidates", "folds", "random_inputs", "refit_seeds", "splits"),
+    *("fair_test.candidates", "fair_test.seeds"),
+)
+_PENS = replace(KIND, measures=(replace(RMSE, label="RMSE (°C)"), KIND.measure("skill")))
+_BY_PEN = Contest(
+    "leak_free",
+    "Fair test by pen",
+    _PENS,
+    method_settings=(*_SEARCH, "test_share"),
+    caveat="Where the data name no pens, lamp levels stand in for them.",
+)
+CONTESTS = (
+    _BY_PEN,
+    replace(
+        _BY_PEN,
+        protocol="leak_free_days",
+        title="Fair test by day",
+        kind=replace(_PENS, units="days"),
+        caveat="",
+    ),
+    Contest(
+        "paper",
+        "As published",
+        Unpaired(Metric("test_mse", "test MSE (°C²)"), "mean"),
+        method_settings=(*_SEARCH, "fair_test"),
+        seed_picks_cases=True,
+        caveat="Training and test rows share piglets, pens and days.",
+    ),
+)

@@ -9,22 +9,22 @@ from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
+from omegaconf import OmegaConf
 
 from replications.benchmark.datasets.catalogue import DATA_SETS
 from replications.benchmark.run import Settings
 from replications.benchmark.study import Study
 from replications.common.data import PublicData
 from replications.common.errors import UserError
-from replications.suite.config import Config, checking, compose, options
+from replications.suite.config import CONF, Config, checking, options
 from replications.suite.downloads import data_folder, is_fetched
 from replications.suite.words import unknown
 
 
 def load_study(name: str) -> Study:
     """Or the general task of that name."""
-    if name in options("task"):
-        return import_module(f"replications.benchmark.tasks.{name}.task").TASK
-    return import_module(f"replications.{name}.study").STUDY
+    package = "replications.benchmark.tasks" if name in options("task") else "replications"
+    return import_module(f"{package}.{name}.study").STUDY
 
 
 def studies() -> list[Study]:
@@ -127,11 +127,17 @@ def _cause(error: BaseException, spec: Any) -> str:
     return f"{type(error).__name__}: {first_line}"
 
 
+def method_names(study: Study) -> list[str]:
+    """From its file alone, since Hydra takes a tenth of a second to compose each config."""
+    file = CONF / f"{study.subject.replace('=', '/')}.yaml"
+    return list(OmegaConf.load(file).methods)
+
+
 def listing() -> str:
     lines = []
     for study in [*studies(), *tasks()]:
         lines += [f"{study.subject if study.is_task else study.name}: {study.title}"]
-        lines += [f"  methods: {', '.join([*compose([study.subject]).methods, *study.baselines])}"]
+        lines += [f"  methods: {', '.join([*method_names(study), *study.baselines])}"]
         for schema in study.schemas:
             names = (c.name if c.required else f"[{c.name}]" for c in schema.columns)
             held = ", ".join([*names, *["any other columns"] * schema.others])

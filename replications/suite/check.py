@@ -7,16 +7,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from replications.common import reading
-from replications.common.data import Tables
+from replications.common.data import Data, Tables
 from replications.common.errors import UserError
 from replications.common.tables import parsing
 from replications.common.tables.schema import Column, Schema
 from replications.suite import sources
 from replications.suite.catalogue import build_settings, load_study
 from replications.suite.config import Config, compose
-from replications.suite.output import folders
-from replications.suite.output.provenance import provenance
-from replications.suite.output.run_files import write_csv
 
 MANIFEST = "check.json"
 _MOST_UNITS_SHOWN = 30
@@ -65,14 +62,22 @@ def assess(config: Config) -> Outcome:
         lines += ["", f"Not enough for {purpose}."]
         problems = [str(error)]
     if config.out:
-        folder = Path(config.out).expanduser()
-        record = provenance("check", config.words, config, data)
-        with folders.replacing(folder, MANIFEST, record) as draft:
-            for schema in (schema for schema in study.schemas if schema.name in data.tables):
-                table = sources.with_offsets(data.tables[schema.name], schema.moments, data.clock)
-                write_csv(table, draft / schema.file)
+        folder = _write(config, data, study.schemas, Path(config.out).expanduser())
         lines.append(f"The tables are in {folder}, in the standard form.")
     return Outcome(data.tables, lines, problems)
+
+
+def _write(config: Config, data: Data, schemas: Sequence[Schema], folder: Path) -> Path:
+    from replications.suite.output import folders
+    from replications.suite.output.provenance import provenance
+    from replications.suite.output.run_files import write_csv
+
+    record = provenance("check", config.words, config, data)
+    with folders.replacing(folder, MANIFEST, record) as draft:
+        for schema in (schema for schema in schemas if schema.name in data.tables):
+            table = sources.with_offsets(data.tables[schema.name], schema.moments, data.clock)
+            write_csv(table, draft / schema.file)
+    return folder
 
 
 def _contents(tables: Tables, schemas: Sequence[Schema]) -> Iterator[str]:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import hydra
-import joblib
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -22,7 +21,6 @@ from replications.benchmark.run import Engine
 from replications.calving.exports.keys import PostureKeys
 from replications.common.errors import UserError
 from replications.common.running.cache import Cache, cache_folder
-from replications.common.running.cluster import Cluster
 from replications.common.running.tasks import Runner
 from replications.common.tables.cells import DateOrder
 from replications.suite.words import (
@@ -128,6 +126,10 @@ class Config(_Strict):
 
 
 def start_runner(parallel: Parallel, show_progress: bool, cache: bool = True) -> Runner:
+    import joblib
+
+    from replications.common.running.cluster import Cluster
+
     cluster = Cluster(parallel.scheduler) if parallel.scheduler else None
     jobs = parallel.jobs or joblib.cpu_count()
     return Runner(jobs, Cache(cache_folder()) if cache else None, show_progress, cluster)

@@ -18,7 +18,7 @@ from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
 from replications.learners.classifiers import Activation, Architecture, Problem, probabilities
 from replications.tail_biting import roc
-from replications.tail_biting.dlm import NAMES, Source, model_sources
+from replications.tail_biting.dlm import NAMES, Source, complete_days, model_sources, training_pens
 from replications.tail_biting.herd import SOURCES, WARNING_DAYS, Herd
 
 ALARM_TYPES = {"untimed": (3, 2, 1), "before": (3, 2), "on": (1,)}
@@ -124,15 +124,23 @@ def prepare(
     herd: Herd, discounts: Sequence[float], test_controls: int, seed: int, runner: Runner
 ) -> tuple[Trial, list[str]]:
     """The trial on every source that can be trained and tested, and notes on what is left out."""
+    matching, pens, notes = usable(herd, test_controls, seed)
+    return Trial(herd, model_sources(herd, pens, discounts, runner), matching), notes
+
+
+def usable(
+    herd: Herd, test_controls: int, seed: int
+) -> tuple[Matching, dict[str, np.ndarray], list[str]]:
+    """What `prepare` settles before any fit: the pairs, each source's pens, and the notes."""
     matching, notes = match(herd, test_controls, seed)
-    sources, left_out = model_sources(herd, discounts, runner)
-    for name, source in list(sources.items()):
-        if shortage := _shortage(matching, source.complete):
+    pens, left_out = training_pens(herd)
+    for name in list(pens):
+        if shortage := _shortage(matching, complete_days(herd.readings[name])):
             left_out.append(f"{SOURCES[name]} is left out: {shortage}.")
-            del sources[name]
-    if not sources:
+            del pens[name]
+    if not pens:
         raise UserError("\n".join(["No sensor can be both trained and tested.", *left_out, *notes]))
-    return Trial(herd, sources, matching), [*left_out, *notes]
+    return matching, pens, [*left_out, *notes]
 
 
 def rematched(trial: Trial, test_controls: int, seeds: Sequence[int]) -> dict[int, Trial]:

@@ -11,7 +11,9 @@ from replications.common.report.words import some_of
 from replications.common.safeguards import health
 from replications.common.tables import parsing
 from replications.common.tables.schema import Column, Schema, cell_problem
-from replications.tail_biting.herd import KINDS, SOURCES, SQUARE_ROOTED, Herd
+from replications.tail_biting.ann import usable
+from replications.tail_biting.herd import KINDS, SOURCES, SQUARE_ROOTED, Herd, at_own_level
+from replications.tail_biting.settings import TailBitingSettings
 
 MAX_DAYS = 366
 MAX_PEN_HOURS = 5 * 10**7
@@ -270,3 +272,18 @@ def _check_events(herd: Herd, file: str) -> None:
         )
     if not herd.bitten[~herd.test].any():
         raise UserError(f"{file}: no batch before the last has a tail-biting event to learn from.")
+
+
+def both_levels(
+    data: Data, settings: TailBitingSettings, seed: int
+) -> tuple[Herd, Herd, list[str]]:
+    """As published and at the pens' own level, with notes on what is left out."""
+    herd, notes = assemble(data)
+    own_level = at_own_level(herd)
+    more, fewer = (usable(each, settings.test_controls, seed)[2] for each in (herd, own_level))
+    more += [f"In the fair test: {note}" for note in fewer if note not in more]
+    return herd, own_level, notes + more
+
+
+def check(data: Data, settings: TailBitingSettings) -> list[str]:
+    return both_levels(data, settings, seed=0)[2]

@@ -6,7 +6,7 @@ Each day's readings and forecast errors are then summarised as the networks' pre
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -235,14 +235,17 @@ def model_source(
     return Source(model, pens, daily_predictors(readings, errors), float(np.nanstd(errors[test])))
 
 
-def model_sources(
-    herd: Herd, discounts: Sequence[float], runner: Runner
-) -> tuple[dict[str, Source], list[str]]:
-    """The sources that can be modelled, and a note on each other one."""
+def complete_days(readings: np.ndarray) -> np.ndarray:
+    """Pens by days: whether all 24 hours were read."""
+    return (~np.isnan(readings)).reshape(len(readings), -1, 24).all(axis=2)
+
+
+def training_pens(herd: Herd) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The pens behind each source that can be modelled, and a note on each other source."""
     event_free = ~herd.test & ~herd.bitten.any(axis=1)
-    tasks, notes = {}, []
+    found, notes = {}, []
     for name, readings in herd.readings.items():
-        days = (~np.isnan(readings)).reshape(len(readings), -1, 24).all(axis=2).sum(axis=1)
+        days = complete_days(readings).sum(axis=1)
         pens = np.flatnonzero(event_free & (days >= MIN_DAYS))
         if len(pens) < MIN_PENS:
             notes.append(
@@ -252,5 +255,15 @@ def model_sources(
         elif not days[herd.test].any():
             notes.append(f"{SOURCES[name]} is left out: the test batch has no complete day of it.")
         else:
-            tasks[name] = Task(partial(model_source, readings, pens, herd.test, discounts))
-    return runner.run("Dynamic linear models", tasks), notes
+            found[name] = pens
+    return found, notes
+
+
+def model_sources(
+    herd: Herd, pens: Mapping[str, np.ndarray], discounts: Sequence[float], runner: Runner
+) -> dict[str, Source]:
+    tasks = {
+        name: Task(partial(model_source, herd.readings[name], own, herd.test, discounts))
+        for name, own in pens.items()
+    }
+    return runner.run("Dynamic linear models", tasks)

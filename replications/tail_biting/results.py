@@ -1,21 +1,20 @@
-"""Everything that a run computes, and whether a user's data are enough for it."""
+"""Everything that a run computes, and how runs are ranked."""
 
 from typing import NamedTuple
 
 import pandas as pd
 
-from replications.benchmark.events.scoring import as_scores
+from replications.benchmark.contests import AUC, Contest, Unpaired
+from replications.benchmark.events.scoring import Events, as_scores
 from replications.benchmark.run import Run
 from replications.benchmark.scores import score_table
 from replications.common import over_seeds
-from replications.common.data import Data
 from replications.common.methods import set_apart
-from replications.common.running.tasks import Runner
 from replications.learners.h2o.server import require_java
 from replications.tail_biting import ann, baselines, leak_free, protocol
-from replications.tail_biting.data import assemble
+from replications.tail_biting.ann import ALARM_TYPES
+from replications.tail_biting.data import both_levels
 from replications.tail_biting.ensemble import day_level_combinations
-from replications.tail_biting.herd import at_own_level
 from replications.tail_biting.scoring import ByDay, as_windows
 from replications.tail_biting.settings import TailBitingSettings
 from replications.tail_biting.windows import DAY_LEVEL
@@ -42,7 +41,11 @@ def compute(run: Run[TailBitingSettings]) -> Results:
     settings, networks, seed, runner = run.settings, run.settings.networks, run.seed, run.runner
     if run.engine == "original":
         require_java()
-    trial, own_level, notes = _trials(run.data, settings.discounts.grid, settings, seed, runner)
+    *herds, notes = both_levels(run.data, settings, seed)
+    trial, own_level = (
+        ann.prepare(herd, settings.discounts.grid, settings.test_controls, seed, runner)[0]
+        for herd in herds
+    )
     search, (methods, _) = networks.search(run.engine), set_apart(run.methods)
     rivals = baselines.daily_scores(trial, methods, leak_free.event_folds(trial.herd), seed, runner)
     published = protocol.evaluate(
@@ -63,19 +66,39 @@ def compute(run: Run[TailBitingSettings]) -> Results:
     return Results(trial, notes, published, fair, [n for n in expected if n not in fair.metrics])
 
 
-def check(data: Data, settings: TailBitingSettings) -> list[str]:
-    # Which pens and days can be used does not depend on the discount, so one will do.
-    return _trials(data, settings.discounts.grid[:1], settings, 0, Runner())[2]
+_SEARCH = (
+    "discounts",
+    "networks",
+    "random_starts",
+    "fair_seeds",
+    "shifts",
+    "events_per_100_pen_days",
+)
+_RANK_AUC = AUC._replace(name="rank_auc", label="rank AUC")
 
-
-def _trials(
-    data: Data, discounts: list[float], settings: TailBitingSettings, seed: int, runner: Runner
-) -> tuple[ann.Trial, ann.Trial, list[str]]:
-    """As published and at the pens' own level, with notes on what is left out."""
-    herd, notes = assemble(data)
-    (trial, more), (own_level, fewer) = (
-        ann.prepare(each, discounts, settings.test_controls, seed, runner)
-        for each in (herd, at_own_level(herd))
-    )
-    more += [f"In the fair test: {note}" for note in fewer if note not in more]
-    return trial, own_level, notes + more
+CONTESTS = (
+    Contest(
+        "leak_free",
+        "Fair test",
+        Events("pens with an event", baseline="random"),
+        method_settings=(*_SEARCH, "test_controls"),
+    ),
+    Contest(
+        "paper",
+        "As published",
+        Events("pens with an event", baseline="random", metric=_RANK_AUC),
+        method_settings=(*_SEARCH, "test_controls"),
+        tasks=("real_life",),
+        caveat="An event gets the highest score of three days and a quiet day only its own, so "
+        "random scores are expected to beat 0.5.",
+    ),
+    Contest(
+        "paper",
+        "As published",
+        Unpaired(AUC),
+        method_settings=_SEARCH,
+        seed_picks_cases=True,
+        tasks=tuple(ALARM_TYPES),
+        caveat="The best of so many combinations is flattered by having been picked on test pens.",
+    ),
+)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 LEVEL = 0.99
 _MOST_BLOCKS = 25
@@ -58,7 +58,7 @@ def jackknife(
 
 
 def _margin(se: float, units: int) -> float:
-    return float(stats.t.ppf((1 + LEVEL) / 2, units - 1) * se) if se else 0.0
+    return float(scipy.stats.t.ppf((1 + LEVEL) / 2, units - 1) * se) if se else 0.0
 
 
 def against_published(

@@ -10,7 +10,7 @@ from replications.common.data import Data
 from replications.common.running.tasks import Runner, Task
 from replications.tail_biting import dlm
 from replications.tail_biting.data import assemble
-from replications.tail_biting.dlm import model_sources
+from replications.tail_biting.dlm import model_sources, training_pens
 from synthetic.tail_biting import generate
 
 DISCOUNTS = np.arange(80, 101) / 100
@@ -59,7 +59,7 @@ def ours(clock, sensors):
 
 def run():
     herd, _ = assemble(Data(generate(seed=SEED)))
-    sources, _ = model_sources(herd, DISCOUNTS, Runner())
+    sources = model_sources(herd, training_pens(herd)[0], DISCOUNTS, Runner())
     sensors = [(herd.readings[name][s.pens], s.model.start) for name, s in sources.items()]
     theirs, found = (measure(side, sensors) for side in (stock, ours))
     gap = np.abs(np.divide(found.result, theirs.result) - 1).max()

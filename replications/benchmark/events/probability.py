@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from replications.common import intervals
 from replications.common.article import Figure, Item, Table
@@ -20,7 +20,7 @@ from replications.common.intervals import Estimate
 if TYPE_CHECKING:
     import matplotlib.figure
 
-_BENDS = special.ndtri([0.5, 0.9])
+_BENDS = (0.0, 1.2815515655446004)  # the normal's median, and where its top tenth starts
 _STIFFNESS = 1.0
 _BANDS = (0, 1, 2, 5, 10, 20, 50, 100)
 _FOLDS = 10
@@ -45,7 +45,7 @@ class Curve(NamedTuple):
     logits: np.ndarray
 
     def __call__(self, new: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(new), np.nan, special.expit(np.interp(new, *self)))
+        return np.where(np.isnan(new), np.nan, scipy.special.expit(np.interp(new, *self)))
 
     def thinned(self) -> Curve:
         """With two points for each `_FINE` of log odds, however many cases there were."""
@@ -72,10 +72,8 @@ def curve(scores: np.ndarray, truth: np.ndarray, weight: float) -> Curve:
     The log odds are a line in the score's normal rank, so that any method's scale will do. The
     line may bend at the median and the top tenth, since only high scores may mean anything.
     """
-    from scipy import optimize  # a saved model has no need of it
-
     values, place, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    ranks = special.ndtri((counts.cumsum() - counts / 2) / len(scores))
+    ranks = scipy.special.ndtri((counts.cumsum() - counts / 2) / len(scores))
     # Neighbours in rank are fitted as one, so that a million cases take no longer than a thousand.
     alike = np.unique(ranks.round(2), return_inverse=True)[1]
     events, cases = np.bincount(alike[place], truth), np.bincount(alike, counts)
@@ -83,13 +81,13 @@ def curve(scores: np.ndarray, truth: np.ndarray, weight: float) -> Curve:
 
     def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
         logits, bends = line[0] + pieces @ line[1:], np.diff(line[1:])
-        misses = cases * special.expit(logits) - events
+        misses = cases * scipy.special.expit(logits) - events
         slopes = misses @ pieces - _STIFFNESS * np.diff(bends, prepend=0, append=0)
         misfit = cases @ np.logaddexp(0, logits) - events @ logits
         return misfit + _STIFFNESS * bends @ bends / 2, np.r_[misses.sum(), slopes]
 
     allowed = [(-30, 30), *[(0, 6)] * pieces.shape[1]]
-    line = optimize.minimize(loss, np.zeros(len(allowed)), jac=True, bounds=allowed).x
+    line = scipy.optimize.minimize(loss, np.zeros(len(allowed)), jac=True, bounds=allowed).x
     return Curve(values, line[0] + _pieces(ranks) @ line[1:] - np.log(weight))
 
 

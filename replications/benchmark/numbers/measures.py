@@ -5,11 +5,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from scipy import special
 
 from replications.benchmark.contests import Metric
-
-Z95 = float(special.ndtri(0.975))
+from replications.common.intervals import Z95 as Z95
 
 
 class Errors:

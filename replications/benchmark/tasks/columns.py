@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from replications.common.errors import UserError
 from replications.common.reading import headers
@@ -82,8 +82,8 @@ def whole_groups(units: pd.Series, groups: pd.Series) -> pd.Series:
     (group, names), unit = groups.factorize(sort=True), units.factorize()[0]
     size, known = len(names) + unit.max() + 1, unit >= 0
     pairs = group[known], len(names) + unit[known]
-    links = sparse.coo_array((np.ones(known.sum(), dtype=bool), pairs), shape=(size, size))
-    part = sparse.csgraph.connected_components(links, directed=False)[1][: len(names)]
+    links = scipy.sparse.coo_array((np.ones(known.sum(), dtype=bool), pairs), shape=(size, size))
+    part = scipy.sparse.csgraph.connected_components(links, directed=False)[1][: len(names)]
     return pd.Series(names).groupby(part).transform(" + ".join).take(group).set_axis(groups.index)
 
 

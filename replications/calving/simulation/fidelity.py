@@ -1,11 +1,13 @@
 """The printed statistics of the calving data, and the form in which herds are compared."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from replications.benchmark.simulation import Fidelity, View
-from replications.calving.printed_heifer import printed_counts
+from replications.calving.printed_heifer import printed_counts, printed_schedule
 from replications.calving.records import Records
 from replications.calving.simulation.twin import estimate, records_of
 from replications.common.data import Data
@@ -102,6 +104,8 @@ def view(data: Data) -> View:
 
 
 _PRINTED_HEIFER = _by_record(Records.from_counts(printed_counts())).iloc[0]
+
+generate = partial(generator.generate, printed_schedule(), printed_counts())
 
 FIDELITY = Fidelity(
     parameters=generator.PARAMETERS,

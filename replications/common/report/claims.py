@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from replications.common.report.words import listed
 
@@ -63,7 +63,7 @@ def spread(repeats: ArrayLike, over: str, digits: int) -> Tolerance:
     """
     values = np.asarray(repeats, dtype=float)
     n = len(values)
-    width = stats.t.ppf(0.975, n - 1) * values.std(ddof=1) * math.sqrt(1 + 1 / n)
+    width = scipy.stats.t.ppf(0.975, n - 1) * values.std(ddof=1) * math.sqrt(1 + 1 / n)
     reason = f"95 % prediction interval over {n} {over}, plus printed rounding"
     return Tolerance(float(width) + rounding(digits).width, reason, digits)
 

@@ -18,8 +18,6 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import joblib
-
 from replications.common.running import installed
 
 _LOADED_AT = time.time()
@@ -57,6 +55,8 @@ class Fingerprint:
 
 def fingerprint(call: Callable[[], Any]) -> Fingerprint | None:
     """None where the call holds code without a source file, as in a notebook."""
+    import joblib
+
     finder = _ModuleFinder()
     try:
         finder.dump(call)

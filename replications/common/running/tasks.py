@@ -11,20 +11,20 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-import psutil
-from joblib.externals.loky import ProcessPoolExecutor
-from joblib.externals.loky.process_executor import TerminatedWorkerError
-from rich import progress
-from rich.console import Console
 from threadpoolctl import threadpool_limits
 
 from replications.common.errors import UserError
 from replications.common.running.attempts import Crash, Done, attempt
 from replications.common.running.cache import Cache
-from replications.common.running.cluster import Cluster
 from replications.common.running.fingerprint import Fingerprint, fingerprint
+
+if TYPE_CHECKING:
+    from joblib.externals.loky import ProcessPoolExecutor
+    from rich.progress import Progress
+
+    from replications.common.running.cluster import Cluster
 
 # One thread a task: no core is oversubscribed, and sums round alike for any number of jobs.
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -193,6 +193,8 @@ class Runner:
             with threadpool_limits(1):
                 yield from ((name, attempt(call)) for name, call in calls.items())
             return
+        from joblib.externals.loky.process_executor import TerminatedWorkerError
+
         try:
             yield from self._execute_in_pool(calls)
         except TerminatedWorkerError as error:
@@ -221,7 +223,10 @@ class Runner:
             for future in sorted(done, key=lambda future: future.exception() is not None):
                 yield running.pop(future), future.result()
 
-    def _progress(self) -> progress.Progress:
+    def _progress(self) -> Progress:
+        from rich import progress
+        from rich.console import Console
+
         return progress.Progress(
             progress.TextColumn("{task.description:<28}", markup=False),
             progress.BarColumn(bar_width=18),
@@ -238,6 +243,8 @@ def _task_label(name: Hashable) -> str:
 
 def start_pool(size: int) -> ProcessPoolExecutor:
     """Single-threaded processes that end with this one."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
     # Between tasks, loky replaces a worker that has grown by 300 MB, as TensorFlow makes it do.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     return ProcessPoolExecutor(
@@ -248,6 +255,7 @@ def start_pool(size: int) -> ProcessPoolExecutor:
 @cache
 def become_worker(owner: int) -> None:
     """Ends this worker, and so any server that it started, even if its owner is killed."""
+    import psutil
 
     def watch() -> None:
         try:

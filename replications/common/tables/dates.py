@@ -81,14 +81,24 @@ def stated_moment(cells: pd.Series, dialect: Dialect) -> pd.Series:
 
 def _too_many_midnights(times: pd.Series) -> bool:
     """Among the times on a whole hour, since people round them."""
-    from scipy import special  # slow to import, and every command loads this module
-
     hours = times[times == times.dt.floor("h")].dt.hour
     if (midnights := (hours == 0).sum()) == len(times):
         return midnights >= _MIDNIGHTS_BY_CHANCE
     # Times that are all whole hours may be those of a few daily rounds.
     choices = hours.nunique() if len(hours) == len(times) else 24
-    return midnights > 0 and special.bdtrc(midnights - 1, len(hours), 1 / choices) < _NO_CHANCE
+    return midnights > 0 and _at_least(midnights, len(hours), 1 / choices) < _NO_CHANCE
+
+
+def _at_least(count: int, trials: int, chance: float) -> float:
+    """The binomial's upper tail, without SciPy, which takes longer to load than a file to check.
+
+    >>> round(_at_least(2, 3, 0.5), 9), _at_least(3, 3, 1)
+    (0.5, 1.0)
+    """
+    if chance == 1:
+        return 1.0
+    odds = np.arange(trials, 0, -1) / np.arange(1, trials + 1) * chance / (1 - chance)
+    return float(np.exp(trials * np.log1p(-chance) + np.log(odds).cumsum()[count - 1 :]).sum())
 
 
 def date(cells: pd.Series, dialect: Dialect) -> pd.Series:

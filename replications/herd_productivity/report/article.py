@@ -24,7 +24,7 @@ from replications.common.methods import CHALLENGER
 from replications.common.report.words import listed
 from replications.herd_productivity import hugin, network
 from replications.herd_productivity.challenger import JointRegression
-from replications.herd_productivity.leak_free import KIND, REFERENCE, why_no_fair_test
+from replications.herd_productivity.leak_free import KIND, REFERENCE
 from replications.herd_productivity.printed_network import (
     RESIDUAL_SDS,
     expected_rmse,
@@ -33,7 +33,13 @@ from replications.herd_productivity.printed_network import (
     range_of_gains,
 )
 from replications.herd_productivity.protocol import Selection
-from replications.herd_productivity.records import MIN_HERDS, MIN_QUARTERS, TRAITS, Records
+from replications.herd_productivity.records import (
+    MIN_HERDS,
+    MIN_QUARTERS,
+    TRAITS,
+    Records,
+    why_no_fair_test,
+)
 from replications.herd_productivity.report import figures, tables
 from replications.herd_productivity.report.claims import claims, errata, remarks
 from replications.herd_productivity.report.labels import method_label, text, texts

@@ -24,8 +24,15 @@ from replications.common.methods import SELECTED
 from replications.common.report.claims import Claim
 from replications.common.report.words import listed
 from replications.piglet_temperature import printed
-from replications.piglet_temperature.data import INPUTS, TARGETS, VARIABLES, Description, describe
-from replications.piglet_temperature.leak_free import KIND, MIN_GROUPS
+from replications.piglet_temperature.data import (
+    INPUTS,
+    MIN_GROUPS,
+    TARGETS,
+    VARIABLES,
+    Description,
+    describe,
+)
+from replications.piglet_temperature.leak_free import KIND
 from replications.piglet_temperature.protocol import (
     HEADLINE,
     Evaluation,

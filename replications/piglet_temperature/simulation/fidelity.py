@@ -1,6 +1,7 @@
 """Ties the generator to readings: its parameters estimated from them, and how both compare."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -170,8 +171,11 @@ def view(data: Data) -> View:
 
 _PRINTED = Description(printed.summary(), printed.correlations())
 
+_PARAMETERS = from_moments(*_PRINTED)
+generate = partial(generator.generate, parameters=_PARAMETERS)
+
 FIDELITY = Fidelity(
-    parameters=generator.from_moments(*_PRINTED),
+    parameters=_PARAMETERS,
     sources=generator.SOURCES,
     published={
         "Rows": Published(printed.count("n_rows"), 0),

@@ -17,7 +17,7 @@ from replications.benchmark.tasks.alarm.baselines import auc
 from replications.benchmark.tasks.alarm.cases import REASONS, why_unscored
 from replications.benchmark.tasks.alarm.fitting import Fitted, Lesson, Readings, fit
 from replications.benchmark.tasks.alarm.methods import as_alarm
-from replications.benchmark.tasks.alarm.problem import AlarmProblem, problem
+from replications.benchmark.tasks.alarm.problem import AlarmProblem, limits, problem
 from replications.benchmark.tasks.alarm.settings import AlarmSettings
 from replications.benchmark.tasks.alarm.threshold import Thresholds
 from replications.benchmark.tasks.alarm.windows import Alarm
@@ -82,7 +82,7 @@ def train(run: Run[AlarmSettings], name: str) -> shared.Model[Watcher]:
             *task.prose("columns", never=np.isinf(threshold), flag=FLAG),
             *(f"In training: {note}" for note in [task.words.split, *task.notes]),
         ],
-        caveats=report.limits(task)[:1],
+        caveats=limits(task)[:1],
     )
     calibration = probability.Calibration.of(fair[0], task.barn.rate)
     watcher = Watcher(name, fitted, thresholds, *form, seen, bound, needed)

@@ -14,7 +14,6 @@ from replications.benchmark.events.scoring import Events
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm import settings as defaults
 from replications.benchmark.tasks.alarm import split
-from replications.benchmark.tasks.alarm.baselines import Boosted, Logistic, Never
 from replications.benchmark.tasks.alarm.cases import Cases, cases_of
 from replications.benchmark.tasks.alarm.fitting import Lesson, Readings, fit_and_score, most_learned
 from replications.benchmark.tasks.alarm.methods import as_alarm
@@ -90,10 +89,14 @@ class AlarmProblem:
 
     @property
     def baselines(self) -> dict[str, Any]:
+        from replications.benchmark.tasks.alarm.baselines import Never
+
         return {"never": Never()}
 
     @property
-    def probe(self) -> Logistic:
+    def probe(self) -> Any:
+        from replications.benchmark.tasks.alarm.baselines import Logistic
+
         return Logistic()
 
     def scores_alone(self, stage: str = "Scores alone", **changes: Any) -> Self:
@@ -108,6 +111,8 @@ class AlarmProblem:
         return self.scores_alone("Random split", split=careless)
 
     def clock_alone(self) -> tuple[Self, Any]:
+        from replications.benchmark.tasks.alarm.baselines import Boosted
+
         series = self.cases.series
         hours = (series.time - np.datetime64("1970")) / np.timedelta64(1, "h")
         layout = series.layout._replace(sensors=("age", "hour", "date"))
@@ -227,6 +232,20 @@ def problem(data: Data, settings: AlarmSettings) -> AlarmProblem:
     else:
         parts = split.by_unit(cases, settings.folds)
     return AlarmProblem(cases, settings, called, parts, parts.among(tuple(parts.tests)), clusters)
+
+
+def check(data: Data, settings: AlarmSettings) -> list[str]:
+    task = problem(data, settings)
+    return [*task.notes, task.words.split, limits(task)[0]]
+
+
+def limits(problem: AlarmProblem) -> list[str]:
+    cases, series = problem.cases, problem.cases.series
+    ends = series.known_at[np.diff(series.record, append=-1) != 0][cases.events["record"]]
+    at_end = np.mean(series.step.after(cases.events["time"].to_numpy(), 3) >= ends)
+    days_per_event = series.step.hours / 24 / len(cases.events)
+    quiet_days, own_rate = (~cases.truth).sum() * days_per_event, 100 / len(cases) / days_per_event
+    return problem.prose("limits", at_end=at_end, quiet_days=quiet_days, own_rate=own_rate)
 
 
 def _refuse_too_few(cases: Cases, unit: Noun, data: Data) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from replications.benchmark.events import alarm_measures
 from replications.benchmark.events.scoring import Metrics
-from replications.benchmark.tasks.alarm.problem import RINGS_AT, AlarmProblem
+from replications.benchmark.tasks.alarm.problem import RINGS_AT, AlarmProblem, limits
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import Estimate
 from replications.common.report import plotting
@@ -83,15 +83,6 @@ def sections(problem: AlarmProblem, found: TradeOffs, labels: Mapping[str, str])
         ),
     ]
     return [Section("What would the alarms mean in a barn?", items), closing]
-
-
-def limits(problem: AlarmProblem) -> list[str]:
-    cases, series = problem.cases, problem.cases.series
-    ends = series.known_at[np.diff(series.record, append=-1) != 0][cases.events["record"]]
-    at_end = np.mean(series.step.after(cases.events["time"].to_numpy(), 3) >= ends)
-    days_per_event = series.step.hours / 24 / len(cases.events)
-    quiet_days, own_rate = (~cases.truth).sum() * days_per_event, 100 / len(cases) / days_per_event
-    return problem.prose("limits", at_end=at_end, quiet_days=quiet_days, own_rate=own_rate)
 
 
 def _table(labelled: TradeOffs, unit: str) -> pd.DataFrame:

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from replications.benchmark.tasks.forecast.past import Past, Training
 from replications.benchmark.tasks.forecast.settings import Lengths
 from replications.benchmark.tasks.series import Series
+
+if TYPE_CHECKING:
+    from replications.benchmark.tasks.forecast.past import Past, Training
 
 NEVER = np.iinfo(np.int64).max // 2
 
@@ -35,6 +38,8 @@ class Cases:
         return len(self.ends)
 
     def past(self) -> Past:
+        from replications.benchmark.tasks.forecast.past import Past
+
         history, horizon, season = self.lengths
         back = np.arange(history - 1, -1, -1)
         places = np.where(back <= self.behind[:, None], self.ends[:, None] - back, -1)
@@ -49,6 +54,8 @@ class Cases:
         ]
 
     def training(self) -> Training:
+        from replications.benchmark.tasks.forecast.past import Training
+
         return Training(self.past(), self.future(), self.origins)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,8 @@ from replications.benchmark.numbers.scoring import Numbers
 from replications.benchmark.run import Run
 from replications.benchmark.tasks import columns
 from replications.benchmark.tasks.evaluation import FAIR, Words
-from replications.benchmark.tasks.forecast import baselines, split
-from replications.benchmark.tasks.forecast.adapters import as_forecaster
+from replications.benchmark.tasks.forecast import split
 from replications.benchmark.tasks.forecast.cases import NEVER, Cases, Grid
-from replications.benchmark.tasks.forecast.model import fit_and_forecast
-from replications.benchmark.tasks.forecast.past import Forecaster
 from replications.benchmark.tasks.forecast.settings import ForecastSettings, lengths
 from replications.benchmark.tasks.layout import layout
 from replications.benchmark.tasks.nouns import Noun, noun
@@ -28,6 +25,9 @@ from replications.common.report import prose
 from replications.common.report.words import listed, some_of
 from replications.common.running.tasks import Task
 from replications.common.seeds import derive_seed
+
+if TYPE_CHECKING:
+    from replications.benchmark.tasks.forecast.past import Forecaster
 
 HALF_WIDTH = Measure("half_width", "Half-width of the interval", "half_width")
 KIND = Numbers(
@@ -71,6 +71,9 @@ class Trial:
         return np.concatenate([block.scored for block in self.blocks])
 
     def held_out(self, methods: Mapping[str, Any], run: Run) -> Iterator[pd.DataFrame]:
+        from replications.benchmark.tasks.forecast.adapters import as_forecaster
+        from replications.benchmark.tasks.forecast.model import fit_and_forecast
+
         forecasters = {name: as_forecaster(name, method) for name, method in methods.items()}
         tasks, intervals = {}, self.title == _FAIR_TEST
         for number, (learned, known_before, scored, unseen) in enumerate(self.blocks, 1):
@@ -158,11 +161,15 @@ class ForecastProblem(Trial):
 
     @property
     def baselines(self) -> dict[str, Forecaster]:
-        return baselines.naive(self.grid.lengths.season, self.grid.lengths.history)
+        from replications.benchmark.tasks.forecast.baselines import naive
+
+        return naive(self.grid.lengths.season, self.grid.lengths.history)
 
     @property
     def probe(self) -> Forecaster:
-        return baselines.Linear()
+        from replications.benchmark.tasks.forecast.baselines import Linear
+
+        return Linear()
 
     def with_inputs(self, inputs: Sequence[str]) -> Trial:
         grid = replace(self.grid, series=self.grid.series.only([self.target, *inputs]))
@@ -173,7 +180,9 @@ class ForecastProblem(Trial):
         return Trial(self.grid, self.settings, blocks, self.noun, "Random split")
 
     def clock_alone(self) -> tuple[Trial, Forecaster]:
-        return replace(self.with_inputs([]), title=_CLOCK), baselines.Clock()
+        from replications.benchmark.tasks.forecast.baselines import Clock
+
+        return replace(self.with_inputs([]), title=_CLOCK), Clock()
 
 
 def problem(data: Data, settings: ForecastSettings) -> ForecastProblem:
@@ -190,3 +199,7 @@ def problem(data: Data, settings: ForecastSettings) -> ForecastProblem:
     grid = Grid(series, lengths(settings, form.step, float(np.median(steps[series.record]))))
     called = noun(settings.unit_name, series.units, data.headers.get("unit"))
     return ForecastProblem(grid, settings, split.fair_blocks(grid, settings), called)
+
+
+def check(data: Data, settings: ForecastSettings) -> list[str]:
+    return problem(data, settings).notes

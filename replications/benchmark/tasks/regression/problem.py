@@ -13,9 +13,7 @@ from replications.benchmark.numbers.scoring import Numbers
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.evaluation import FAIR, Words
 from replications.benchmark.tasks.nouns import noun
-from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
 from replications.benchmark.tasks.regression.fitting import fit_and_predict
-from replications.benchmark.tasks.regression.rivals import LightGBM, Mean
 from replications.benchmark.tasks.regression.table import RegressionSettings, Rows, usable_rows
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -43,8 +41,17 @@ class Regression:
     scored: np.ndarray
     stage: str = "Fair test"
 
-    baselines = {"mean": Mean()}  # noqa: RUF012
-    probe = MixedModelWithTrees(most_trees=100)
+    @property
+    def baselines(self) -> dict[str, Any]:
+        from replications.benchmark.tasks.regression.rivals import Mean
+
+        return {"mean": Mean()}
+
+    @property
+    def probe(self) -> Any:
+        from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
+
+        return MixedModelWithTrees(most_trees=100)
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -95,6 +102,8 @@ class Regression:
         return replace(self, fold=fold, forward=False, stage="Random split")
 
     def clock_alone(self) -> tuple[Self, Any] | None:
+        from replications.benchmark.tasks.regression.rivals import LightGBM
+
         if (time := self.rows.time) is None or time.isna().any() or time.nunique() < 2:
             return None
         clock = {"time": time}
@@ -145,6 +154,10 @@ def problem(data: Data, settings: RegressionSettings) -> Regression:
     )
     words = Words(rows.target, split, "inputs", "the date and the time of day", setup=setup)
     return Regression(rows, kind, words, fold, forward, rows.X, fold != _ONLY_TRAINS)
+
+
+def check(data: Data, settings: RegressionSettings) -> list[str]:
+    return list(problem(data, settings).notes)
 
 
 def _periods(time: pd.Series) -> np.ndarray:
