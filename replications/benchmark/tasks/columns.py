@@ -81,9 +81,10 @@ def whole_groups(units: pd.Series, groups: pd.Series) -> pd.Series:
     """
     (group, names), unit = groups.factorize(sort=True), units.factorize()[0]
     size, known = len(names) + unit.max() + 1, unit >= 0
-    pairs = group[known], len(names) + unit[known]
-    links = scipy.sparse.coo_array((np.ones(known.sum(), dtype=bool), pairs), shape=(size, size))
-    part = scipy.sparse.csgraph.connected_components(links, directed=False)[1][: len(names)]
+    pairs, part = (group[known], len(names) + unit[known]), np.arange(len(names))
+    if pd.Series(pairs[0]).groupby(pairs[1]).nunique().max() > 1:  # SciPy is slow to load
+        links = scipy.sparse.coo_array((known[known], pairs), shape=(size, size))
+        part = scipy.sparse.csgraph.connected_components(links, directed=False)[1][: len(names)]
     return pd.Series(names).groupby(part).transform(" + ".join).take(group).set_axis(groups.index)
 
 
