@@ -1,6 +1,6 @@
 """What a study hands to `herdbench predict`, and the pieces that the studies share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,6 +76,8 @@ class Predictor[M](NamedTuple):
     fit: Callable[[Run, str], M]
     """From the training run and a method's name. It gives plain data, with no training row."""
     apply: Callable[[M, Data], Prediction]
+    on_h2o: tuple[str, ...] = ()
+    """The methods that `engine=original` fits on H2O."""
     about: Callable[[M], About] | None = None
     memory: Callable[[M], Memory] | None = None
     """For `state=`. None where each row is predicted from itself alone."""
@@ -84,6 +86,13 @@ class Predictor[M](NamedTuple):
 def in_this_process[T](title: str, method: str, call: Callable[[], T]) -> T:
     """For a final fit and its use: a user's fitted method may survive no worker and no cache."""
     return Runner().run_method(title, {method: Task(call, method=method)})[method]
+
+
+def final_fits[K: Hashable, T](title: str, tasks: Mapping[K, Task[T]], run: Run) -> dict[K, T]:
+    """Built-in methods' fits are cached and shared among the workers. A user's stay here."""
+    kinds = {type(run.methods[str(task.method)]) for task in tasks.values()}
+    built_in = all(kind.__module__.startswith("replications.") for kind in kinds)
+    return (run.runner if built_in else Runner()).run_method(title, tasks)
 
 
 def refuse_failure(failures: Sequence[Failure], method: str) -> None:

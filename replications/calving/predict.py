@@ -12,9 +12,10 @@ from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
 from replications.benchmark.prediction import FLAG, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
+from replications.benchmark.tasks.alarm.threshold import Thresholds
 from replications.calving.alarms import Alarm, as_alarms, fit_with_threshold
 from replications.calving.data import SCHEMAS
-from replications.calving.leak_free import HeldOutCows, fair_test
+from replications.calving.leak_free import FairResults, HeldOutCows, fair_test
 from replications.calving.new_rows import trailing_windows
 from replications.calving.records import labelled_windows
 from replications.calving.report import fair_report
@@ -23,11 +24,14 @@ from replications.calving.results import testable
 from replications.calving.settings import CalvingSettings
 from replications.common.data import Data
 from replications.common.errors import UserError
+from replications.common.folds import group_folds
 from replications.common.methods import CHALLENGER, answer
+from replications.common.running.tasks import Task
 from replications.common.safeguards import health, level
 from replications.common.safeguards.look_ahead import held_out_answer
 
 _SHORT_TEST_FOLDS, _SHORT_TEST_SHUFFLES = 2, 6
+_RATE_FOLDS = 10
 
 
 class Fitted(NamedTuple):
@@ -51,25 +55,56 @@ def fit(run: Run[CalvingSettings], name: str) -> events.Model[Fitted]:
     shuffled = replace(test, folds=_SHORT_TEST_FOLDS).shuffled(chosen, _SHORT_TEST_SHUFFLES, run)
     prediction.refuse_failure(run.runner.failures, name)
     alarm = as_alarms(chosen, test.width, run.seed)[name]
-    fitted, threshold = in_this_process("New cows", name, partial(_fit, name, alarm, test))
-    wording = events.Wording(
-        label=method_label(name),
-        words=fair_report.words(test),
-        target=f"calving within {test.records.calving_hours:g} h",
-        tested="on held-out training cows",
-        assumed=(
-            f"The probabilities are for a cow that is watched for the last {test.stay_days:g} days "
-            "before she calves; study.stay_days sets that."
-        ),
-        tables=[fair_report.alarms_table(fair, "measured_error"), fair_report.scores_table(fair)],
-        notes=[
-            *paragraphs("predicted_rows", test=test, never=np.isinf(threshold), flag=FLAG),
-            *(f"In training: {note}" for note in notes),
-        ],
-        doubts=fair_report.doubts(shuffled),
-    )
-    calibration = Calibration.of(fair.only([name]).predictions, test.rate)
-    return events.Model(fitted, threshold, fair.metrics[name], calibration, wording)
+    work = {name: Task(partial(_fit, name, alarm, test), method=name)}
+    fitted, threshold = prediction.final_fits("The final fit", work, run)[name]
+    fair, never = fair.only([name]), fair.only(["never"]).metrics
+
+    def wording(judged: FairResults, threshold: float, false_alarms: float | None) -> events.Wording:
+        columns = paragraphs(
+            "predicted_rows", test=test, false_alarms=false_alarms, never=np.isinf(threshold), flag=FLAG
+        )
+        return events.Wording(
+            label=method_label(name),
+            words=fair_report.words(test),
+            target=f"calving within {test.records.calving_hours:g} h",
+            tested="on held-out training cows",
+            assumed=(
+                f"The probabilities are for a cow that is watched for the last {test.stay_days:g} "
+                "days before she calves; study.stay_days sets that."
+            ),
+            tables=[
+                fair_report.alarms_table(judged, "measured_error"),
+                fair_report.scores_table(judged._replace(metrics=judged.metrics | never)),
+            ],
+            notes=[*columns, *(f"In training: {note}" for note in notes)],
+            doubts=fair_report.doubts(shuffled),
+        )
+
+    by_rate, rings_at = _by_rate(fair.predictions, test.records.step_hours)
+
+    def at_rate(false_alarms: float) -> events.Operating:
+        threshold = by_rate.at(false_alarms)
+        rows = fair.predictions.assign(alarm=rings_at <= false_alarms)
+        judged = fair._replace(predictions=rows, metrics=test.kind.metrics(rows))
+        return events.Operating(threshold, judged.metrics[name], wording(judged, threshold, false_alarms))
+
+    calibration, told = Calibration.of(fair.predictions, test.rate), wording(fair, threshold, None)
+    return events.Model(fitted, threshold, fair.metrics[name], calibration, told, at_rate)
+
+
+def _by_rate(held_out: pd.DataFrame, step_hours: float) -> tuple[Thresholds, np.ndarray]:
+    """Thresholds from all cows, and the rate from which each score rings by the other cows'."""
+    columns = (held_out[column].to_numpy() for column in ("prediction", "truth", "record"))
+    scores, truth, record = columns
+
+    def thresholds(rows: np.ndarray | slice) -> Thresholds:
+        return Thresholds.of(scores[rows], truth[rows] == 1, record[rows], step_hours)
+
+    cows = pd.factorize(held_out["unit"], sort=True)[0]
+    fold, rings_at = group_folds(cows, _RATE_FOLDS, np.random.default_rng(0)), np.empty(len(cows))
+    for held in (fold == number for number in np.unique(fold)):
+        rings_at[held] = thresholds(~held).rings_at(scores[held])
+    return thresholds(slice(None)), rings_at
 
 
 def _fit(name: str, method: Alarm, test: HeldOutCows) -> tuple[Fitted, float]:

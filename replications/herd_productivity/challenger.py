@@ -8,6 +8,7 @@ from sklearn.linear_model import BayesianRidge
 
 from replications.benchmark.numbers.measures import Z95
 from replications.herd_productivity.forecasters import Forecast
+from replications.learners.plain import Linear
 
 _QUARTERS_SEEN = 24
 _TREND_SHRINKAGE = 60  # quarters²: a slope from nine quarters counts half
@@ -43,11 +44,12 @@ class JointRegression:
 
         weights = np.ones(len(change))
         for _ in range(2):  # the second round weights each row by the variance from the first
-            self.model_ = BayesianRidge().fit(features, change, weights / weights.mean())
-            squares = (change - self.model_.predict(features)) ** 2
+            ridge = BayesianRidge().fit(features, change, weights / weights.mean())
+            squares = (change - ridge.predict(features)) ** 2
             self.noise_ = optimize.nnls(spreads * weights[:, None], squares * weights)[0]
             self.floor_ = squares.mean() / 4
             weights = 1 / self._noise(spreads)
+        self.line_, self.covariance_ = Linear(ridge.coef_, ridge.intercept_), ridge.sigma_
         self.mean_features_ = np.average(features, axis=0, weights=weights)
         self.rows_ = len(change)
         # Rows of one herd share its level, so the herds are the degrees of freedom.
@@ -59,8 +61,8 @@ class JointRegression:
         start, features, spreads = (part[:, -1] for part in self._summaries(standard))
         centred = features - self.mean_features_
         variance = self._noise(spreads) * (1 + 1 / self.rows_)
-        variance += ((centred @ self.model_.sigma_) * centred).sum(axis=1)
-        mean = self.centre_[0] + self.scale_[0] * (start + self.model_.predict(features))
+        variance += ((centred @ self.covariance_) * centred).sum(axis=1)
+        mean = self.centre_[0] + self.scale_[0] * (start + self.line_.predict(features))
         return Forecast(mean, self.scale_[0] * self.widening_ * np.sqrt(variance))
 
     def _noise(self, spreads: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards import bounds, health
 from replications.herd_productivity import quarters
 from replications.herd_productivity.data import SCHEMAS, by_trait, reported_traits, sound_reports
-from replications.herd_productivity.forecasters import as_forecasters, baselines, held_out_forecast
+from replications.herd_productivity.forecasters import Forecaster, as_forecasters, baselines, held_out_forecast
 from replications.herd_productivity.leak_free import KIND, HeldOutHerds
 from replications.herd_productivity.records import TRAITS, Records, history_for, why_no_fair_test
 from replications.herd_productivity.report.labels import method_label, texts
@@ -33,23 +33,37 @@ _ROW += ["fair_rmse", "fair_coverage"]
 _AXES = {"daily_gain": "Gain (g/day)", "feed_conversion": "Feed per kg", "mortality": "Mortality"}
 
 
-def _models(run: Run[HerdSettings], training: Mapping[str, Records], name: str) -> dict[str, Model]:
-    """For each trait on which the method could be tested."""
+class Fitted(NamedTuple):
+    name: str
+    by_trait: dict[str, Model]
+    """Those on which the method could be tested."""
+    assumed_pigs: int
+    notes: list[str]
+
+
+def fit(run: Run[HerdSettings], name: str) -> Fitted:
+    training, notes = by_trait(run.data, run.settings.assumed_pigs)
     chosen = {name: run.methods[name]}
     fair = HeldOutHerds(training, **run.settings.fair_test.model_dump()).predictions(chosen, run)
-    if fair.empty:
+    if fair.empty or not (traits := list(fair.loc[fair["method"] == name, "task"].unique())):
         prediction.refuse_failure(run.runner.failures, name)
-        raise UserError(f"{run.data.file('herds')}: {why_no_fair_test(training)}")
+        why = why_no_fair_test(training) if fair.empty else f"it has no trait that {name} is for."
+        raise UserError(f"{run.data.file('herds')}: {why}")
+    tasks = {}
+    for trait in traits:
+        method = as_forecasters(chosen, run.seed)[name]
+        work = partial(_fitted, method, history_for(method, training, trait))
+        tasks[trait] = Task(work, method=name)
+    models = {}
+    for trait, fitted in prediction.final_fits("The final fit", tasks, run).items():
+        tested, seen = (KIND, fair[fair["task"] == trait], name, baselines()), training[trait].history
+        models[trait] = Model.of(fitted, *tested, targets=seen, inputs={trait: seen}, in_sds=True)
+    return Fitted(name, models, run.settings.assumed_pigs, notes)
 
-    def model(trait: str) -> Model:
-        method, reports = as_forecasters(chosen, run.seed)[name], training[trait].history
-        call(method, "fit", history_for(method, training, trait))
-        tested = KIND, fair[fair["task"] == trait], name, baselines()
-        return Model.of(method, *tested, targets=reports, inputs={trait: reports}, in_sds=True)
 
-    traits = fair.loc[fair["method"] == name, "task"].unique()
-    tasks = {trait: Task(partial(model, trait), method=name) for trait in traits}
-    return Runner().run_method("Next quarter", tasks)
+def _fitted(method: Forecaster, history: np.ndarray) -> Forecaster:
+    call(method, "fit", history)
+    return method
 
 
 def next_quarter(model: Model, given: Mapping[str, Records], trait: str) -> pd.DataFrame:
@@ -66,20 +80,6 @@ def next_quarter(model: Model, given: Mapping[str, Records], trait: str) -> pd.D
     return pd.DataFrame(dict(zip(_ROW, columns, strict=True)))
 
 
-class Fitted(NamedTuple):
-    name: str
-    by_trait: dict[str, Model]
-    assumed_pigs: Any
-    notes: list[str]
-
-
-def fit(run: Run[HerdSettings], name: str) -> Fitted:
-    training, notes = by_trait(run.data, run.settings.assumed_pigs)
-    if not (learned := _models(run, training, name)):
-        prediction.refuse_failure(run.runner.failures, name)
-    return Fitted(name, learned, run.settings.assumed_pigs, list(notes))
-
-
 def apply(fitted: Fitted, new: Data) -> Prediction:
     name, learned, assumed_pigs, notes = fitted
     given = reported_traits(new, assumed_pigs)
@@ -87,7 +87,7 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     if not (traits := [trait for trait in learned if trait in reported]):
         raise UserError(
             f"{new.file('herds')} has no value of a trait that {name} has learned: "
-            f"{', '.join(learned) or 'none'}."
+            f"{', '.join(learned)}."
         )
     models = {trait: learned[trait] for trait in traits if trait in given}
     tasks = {t: Task(partial(next_quarter, m, given, t), method=name) for t, m in models.items()}

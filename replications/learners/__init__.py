@@ -7,4 +7,6 @@
 | LSTM | `lstm.on_keras` | `lstm.on_numba` |
 | Genetic programming | gplearn | `genetic` |
 | Trees for several steps ahead | scikit-learn, `step_trees` | `step_trees` |
+
+`plain` turns fitted models into the arrays that a saved model keeps.
 """

@@ -1,10 +1,10 @@
 """Small two-class networks with H2O's default training, on either engine.
 
 `probabilities` fits every architecture to every problem, so that a problem's rows are scaled, or
-sent to H2O, only once.
+sent to H2O, only once. `fit` gives one network to keep.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 import scipy
 
 from replications.learners import networks
-from replications.learners.h2o.workspace import workspace
+from replications.learners.h2o.workspace import Workspace, workspace
 from replications.learners.scaling import Scale
 from replications.learners.threads import one_thread
 
@@ -75,22 +75,39 @@ def h2o_parameters(architecture: Architecture, epochs: int) -> dict[str, object]
     }
 
 
-def _on_h2o(problem: Problem, architectures: Sequence[Architecture], epochs: int) -> np.ndarray:
+def _table(X: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(X).add_prefix("x")
+
+
+def _train_on_h2o(
+    h2o: Workspace, problem: Problem, architectures: Sequence[Architecture], epochs: int
+) -> Iterator[str]:
     classes = pd.Categorical(np.where(problem.y, "yes", "no"))
-    with workspace() as h2o:
-        training = h2o.upload(pd.DataFrame(problem.X).add_prefix("x").assign(y=classes))
-        new = h2o.upload(pd.DataFrame(problem.X_new).add_prefix("x"))
-        models = (
-            h2o.train(
-                "deeplearning",
-                training_frame=training,
-                response_column="y",
-                seed=problem.seed,
-                **h2o_parameters(architecture, epochs),
-            )
-            for architecture in architectures
+    training = h2o.upload(_table(problem.X).assign(y=classes))
+    for architecture in architectures:
+        yield h2o.train(
+            "deeplearning",
+            training_frame=training,
+            response_column="y",
+            seed=problem.seed,
+            **h2o_parameters(architecture, epochs),
         )
+
+
+def _on_h2o(problem: Problem, architectures: Sequence[Architecture], epochs: int) -> np.ndarray:
+    with workspace() as h2o:
+        new = h2o.upload(_table(problem.X_new))
+        models = _train_on_h2o(h2o, problem, architectures, epochs)
         return np.array([h2o.predict(model, new)["yes"] for model in models])
+
+
+class OnH2O(NamedTuple):
+    model: bytes
+    """In H2O's binary form."""
+
+    def probability(self, X: np.ndarray) -> np.ndarray:
+        with workspace() as h2o:
+            return h2o.predict(h2o.load(self.model), h2o.upload(_table(X)))["yes"].to_numpy()
 
 
 class Trained(NamedTuple):
@@ -120,6 +137,18 @@ def train(
         network.learn(X, y)
         trained.append(Trained(scale, design, network.weights))
     return trained
+
+
+def fit(
+    problem: Problem, architecture: Architecture, epochs: int, engine: Literal["fast", "original"]
+) -> Trained | OnH2O:
+    """The very network behind `probabilities` for that problem."""
+    if engine == "original":
+        with workspace() as h2o:
+            (model,) = _train_on_h2o(h2o, problem, [architecture], epochs)
+            return OnH2O(h2o.save(model))
+    (trained,) = train(problem.X, problem.y, [architecture], epochs, problem.seed)
+    return trained._replace(weights=[layer.copy() for layer in trained.weights])
 
 
 @one_thread

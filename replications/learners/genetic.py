@@ -9,7 +9,7 @@ import itertools
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -55,6 +55,14 @@ def execute(program: Program, columns: np.ndarray) -> np.ndarray | float:
         else:
             stack.append(columns[node] if isinstance(node, int) else node[0])
     return stack[0]
+
+
+class Formula(NamedTuple):
+    program: Program
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return np.zeros(len(X)) + execute(self.program, X.T)
 
 
 class Breeder:
@@ -152,9 +160,10 @@ class GP(RegressorMixin, BaseEstimator):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=float)
-        with np.errstate(all="ignore"):
-            return np.zeros(len(X)) + execute(self.program_, X.T)
+        return self.plain().predict(validate_data(self, X, reset=False, dtype=float))
+
+    def plain(self) -> Formula:
+        return Formula(self.program_)
 
 
 def _offspring(

@@ -22,6 +22,7 @@ from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng
 from replications.common.tables.schema import Schema
 from replications.learners.h2o.server import require_java
+from replications.learners.plain import plain
 from replications.learners.validation import Problem
 from replications.piglet_temperature.data import INPUTS, SCHEMAS, TARGETS, VARIABLES, testable_rows
 from replications.piglet_temperature.leak_free import (
@@ -32,11 +33,12 @@ from replications.piglet_temperature.leak_free import (
     inputs,
 )
 from replications.piglet_temperature.report.labels import method_label, short_name
-from replications.piglet_temperature.search import best_of, check_methods, on_equal_terms, search
+from replications.piglet_temperature.search import Checked, best_of, check_methods, on_equal_terms, search
 from replications.piglet_temperature.settings import PigletSettings
 
 _NAIVE = ["mean", "stratum_mean"]
 _WORDS = Words(method_label, "temperatures", "one reading of one piglet", "°C", digits=2)
+_ON_H2O = (SELECTED, "glm", "rf", "gbm", "dnn")
 _LABELS = ["pen", "piglet", "day"]
 INPUT = (
     Schema(
@@ -55,6 +57,20 @@ class Chosen(NamedTuple):
     regressor: Any
 
 
+class Fitted(NamedTuple):
+    name: str
+    by_target: dict[str, Model]
+    notes: list[str]
+
+
+def fit(run: Run[PigletSettings], name: str) -> Fitted:
+    if run.engine == "original" and name in _ON_H2O:
+        require_java()
+    check_methods(run.methods)
+    training, notes = testable_rows(run.data)
+    return Fitted(name, _models(run, training, name), notes)
+
+
 def _models(run: Run[PigletSettings], training: pd.DataFrame, name: str) -> dict[str, Model]:
     """Under `selected`, each target takes the method that validates best, as in the fair test."""
     test = HeldOutGroups(training, run.settings)
@@ -67,7 +83,7 @@ def _models(run: Run[PigletSettings], training: pd.DataFrame, name: str) -> dict
     else:
         tasks = _search_all_rows(test, methods, run)
     models = {}
-    for target, regressor in Runner().run_method("New rows", tasks).items():
+    for target, regressor in prediction.final_fits("The final fit", tasks, run).items():
         rows = fair[fair["task"] == target]
         own = rows[rows["method"] == name]
         # New rows are of another pen and another day, so the harder test counts.
@@ -95,23 +111,14 @@ def _search_all_rows(test: HeldOutGroups, methods: Mapping[str, Any], run: Run) 
     tasks = {}
     for target, (problem,) in problems.items():
         name = best_of(winners, target)
-        learner = clone(winners[target, name][0].learner)
-        tasks[target] = Task(partial(learner.fit, X, problem.y), method=name)
+        work = partial(_fit_winner, winners[target, name][0].learner, X, problem.y)
+        tasks[target] = Task(work, method=name)
     return tasks
 
 
-class Fitted(NamedTuple):
-    name: str
-    by_target: dict[str, Model]
-    notes: list[str]
-
-
-def fit(run: Run[PigletSettings], name: str) -> Fitted:
-    if run.engine == "original":
-        require_java()
-    check_methods(run.methods)
-    training, notes = testable_rows(run.data)
-    return Fitted(name, _models(run, training, name), list(notes))
+def _fit_winner(learner: Any, X: np.ndarray, y: np.ndarray) -> Any:
+    fitted = clone(learner).fit(X, y)
+    return fitted.model_ if isinstance(fitted, Checked) else plain(fitted)
 
 
 def apply(fitted: Fitted, new: Data) -> Prediction:
@@ -163,4 +170,4 @@ def _panels(rows: pd.DataFrame) -> dict[str, list[Panel]]:
     }
 
 
-PREDICTOR = Predictor(INPUT, (CHALLENGER, SELECTED), fit, apply)
+PREDICTOR = Predictor(INPUT, (CHALLENGER, SELECTED), fit, apply, _ON_H2O)

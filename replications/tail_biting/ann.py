@@ -16,7 +16,8 @@ from replications.common.errors import UserError
 from replications.common.report.words import some_of
 from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
-from replications.learners.classifiers import Activation, Architecture, Problem, probabilities
+from replications.learners import classifiers
+from replications.learners.classifiers import Activation, Architecture, OnH2O, Problem, Trained, probabilities
 from replications.tail_biting import roc
 from replications.tail_biting.dlm import NAMES, Source, complete_days, model_sources, training_pens
 from replications.tail_biting.herd import SOURCES, WARNING_DAYS, Herd
@@ -335,18 +336,14 @@ def mean_daily(networks: Sequence[Network]) -> np.ndarray:
     return np.mean([network.daily for network in networks], axis=0)
 
 
-def apply(networks: Sequence[Network], predictors: np.ndarray, search: Search) -> np.ndarray:
-    """`mean_daily` for new pens. Trained again from the same rows and seed, they are the same."""
+def train_whole(networks: Sequence[Network], search: Search) -> list[Trained | OnH2O]:
+    """The networks that learned from every pair. From the same rows and seed, they are the same."""
+    return [classifiers.fit(own.problem, own.architecture, *search[1:]) for own in networks]
+
+
+def apply(networks: Sequence[Trained | OnH2O], predictors: np.ndarray) -> np.ndarray:
+    """`mean_daily` for new pens."""
     complete, daily = ~np.isnan(predictors[..., 0]), np.full(predictors.shape[:2], np.nan)
     if complete.any():
-        said = [
-            probabilities(
-                [network.problem._replace(X_new=predictors[complete])],
-                [network.architecture],
-                search.epochs,
-                search.engine,
-            )[0][0]
-            for network in networks
-        ]
-        daily[complete] = np.mean(said, axis=0)
+        daily[complete] = np.mean([own.probability(predictors[complete]) for own in networks], 0)
     return daily

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
@@ -34,11 +35,13 @@ class CalibratedLogistic(ClassifierMixin, BaseEstimator):
         self.centre_, self.scale_ = X.mean().to_numpy(), X.std(ddof=0).to_numpy() + 1e-9
         fits = {penalty: _fit(self._design(X, penalty), y) for penalty in self.penalties}
         self.penalty_ = max(fits, key=lambda penalty: fits[penalty][0])
-        self.model_ = fits[self.penalty_][1]
+        best = fits[self.penalty_][1]
+        self.weights_, self.intercept_ = best.coef_[0], best.intercept_[0]
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        return self.model_.predict_proba(self._design(X, self.penalty_))
+        share = special.expit(self._design(X, self.penalty_) @ self.weights_ + self.intercept_)
+        return np.column_stack([1 - share, share])
 
     def _design(self, X: pd.DataFrame, penalty: float) -> np.ndarray:
         """Scaled so that every weight has a standard normal prior."""

@@ -13,13 +13,15 @@ from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
 from replications.benchmark.prediction import FLAG, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
+from replications.benchmark.tasks.alarm.threshold import Thresholds
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, SELECTED
-from replications.common.running.tasks import Runner, Task
+from replications.common.running.tasks import Task
 from replications.common.safeguards import health
 from replications.common.safeguards.look_ahead import held_out_probabilities
 from replications.common.seeds import derive_seed
+from replications.learners.classifiers import OnH2O, Trained
 from replications.learners.h2o.server import require_java
 from replications.tail_biting import ann, baselines, dlm, ensemble, leak_free, windows
 from replications.tail_biting.data import SCHEMAS, assemble, new_pens, usual_pen_size
@@ -35,44 +37,40 @@ _DAY = np.timedelta64(1, "D")
 
 
 class Ensemble(NamedTuple):
-    """The training batches' choice. Its networks are their training pairs and a seed."""
+    """The training batches' choice."""
 
     combination: str
-    networks: dict[str, list[ann.Network]]
-    search: ann.Search
+    networks: dict[str, list[Trained | OnH2O]]
     fixed: ensemble.FixedModel
-    members: dict[str, ensemble.Member]
+    records: dict[str, tuple[Any, float, float]]
+    """Each member's threshold, sensitivity and specificity."""
 
-    def daily(self, herd: Herd, predictors: Mapping[str, np.ndarray], runner: Runner) -> np.ndarray:
-        tasks = {
-            name: Task(partial(ann.apply, self.networks[name], own, self.search), method=SELECTED)
-            for name, own in predictors.items()
-        }
-        daily = runner.run_method("New pens", tasks) | {FIXED: self.fixed.daily(herd)}
-        members = {name: self.members[name]._replace(probability=x) for name, x in daily.items()}
+    def daily(self, herd: Herd, predictors: Mapping[str, np.ndarray]) -> np.ndarray:
+        daily = {name: ann.apply(self.networks[name], own) for name, own in predictors.items()}
+        daily[FIXED] = self.fixed.daily(herd)
+        members = {name: ensemble.Member(x, *self.records[name]) for name, x in daily.items()}
         return ensemble.posterior(members, self.combination)
 
 
 class Rival(NamedTuple):
-    name: str
     classifier: Any
 
-    def daily(self, herd: Herd, predictors: Mapping[str, np.ndarray], runner: Runner) -> np.ndarray:
+    def daily(self, herd: Herd, predictors: Mapping[str, np.ndarray]) -> np.ndarray:
         X, complete = baselines.pen_days(herd, predictors)
         scores = np.full(complete.shape, np.nan)
         if complete.any():
-            score = partial(held_out_probabilities, self.classifier, X)
-            scores[complete] = in_this_process("New pens", self.name, score)
+            scores[complete] = held_out_probabilities(self.classifier, X)
         return scores
 
 
 class Fitted(NamedTuple):
+    name: str
     method: Ensemble | Rival
     models: dict[str, dlm.Model]
     ranges: dict[str, tuple[float, float]]
     """Both by source. The ranges are those of the training pens' readings, at their own level."""
     longest_stay: int
-    pen_size: Any
+    usual_pen_size: float
 
 
 def fit(run: Run[TailBitingSettings], name: str) -> events.Model[Fitted]:
@@ -94,42 +92,67 @@ def fit(run: Run[TailBitingSettings], name: str) -> events.Model[Fitted]:
     sources = list(method.networks if isinstance(method, Ensemble) else trial.sources)
     seen = {source: herd.readings[source][~herd.test] for source in sources}
     fitted = Fitted(
+        name,
         method,
         {source: trial.sources[source].model for source in sources},
         {source: (np.nanmin(readings), np.nanmax(readings)) for source, readings in seen.items()},
-        herd.days[~herd.test].max(),
-        usual_pen_size(run.data),
+        int(herd.days[~herd.test].max()),
+        float(usual_pen_size(run.data)),
     )
     days = windows.single_days(held_out, herd.bitten)
     own_rate = 100 * (1 - (1 - days.event.mean()) ** (1 / WARNING_DAYS))
     untimed = bool(fair.metrics[name]["shift_p"].value > 0.05)
-    wording = events.Wording(
-        label=label,
-        words=fair_report.words(fair),
-        target=f"tail biting within {WARNING_DAYS} days",
-        tested=f"on the last training batch ({herd.batch_names[-1]})",
-        assumed=(
-            f"The probabilities are for pens with {rate or own_rate:.2g} tail-biting events per "
-            f"100 pen-days{'' if rate else ', as in the training data'}; "
-            "study.events_per_100_pen_days sets that."
-        ),
-        tables=[fair_report.alarms_table("measured_error", fair), fair_report.scores_table(fair)],
-        notes=[
-            *paragraphs(
-                "predicted_rows",
-                sensors=_named(sources),
-                own_days=OWN_DAYS,
-                warning_days=WARNING_DAYS,
-                flag=FLAG,
+
+    def wording(judged: leak_free.FairResults, **threshold: Any) -> events.Wording:
+        columns = paragraphs(
+            "predicted_rows",
+            sensors=_named(sources),
+            own_days=OWN_DAYS,
+            warning_days=WARNING_DAYS,
+            flag=FLAG,
+            **threshold,
+        )
+        return events.Wording(
+            label=label,
+            words=fair_report.words(judged),
+            target=f"tail biting within {WARNING_DAYS} days",
+            tested=f"on the last training batch ({herd.batch_names[-1]})",
+            assumed=(
+                f"The probabilities are for pens with {rate or own_rate:.2g} tail-biting events "
+                f"per 100 pen-days{'' if rate else ', as in the training data'}; "
+                "study.events_per_100_pen_days sets that."
             ),
-            *(f"In training: {note}" for note in [*notes, *more]),
-        ],
-        quoted=("sensitivity", "false_alarms_per_100_pen_days"),
-        caveats=["Its timing was not shown to be better than chance."] * untimed,
-    )
+            tables=[
+                fair_report.alarms_table("measured_error", judged),
+                fair_report.scores_table(judged),
+            ],
+            notes=[*columns, *(f"In training: {note}" for note in [*notes, *more])],
+            quoted=("sensitivity", "false_alarms_per_100_pen_days"),
+            caveats=["Its timing was not shown to be better than chance."] * untimed,
+        )
+
+    training = windows.single_days(held_out[~herd.test], herd.bitten[~herd.test])
+    by_rate = Thresholds.of(training.score, training.event, training.pen, step_hours=24)
+
+    def at_rate(false_alarms: float) -> events.Operating:
+        threshold = by_rate.at(false_alarms)
+        judged = _at_threshold(fair, name, threshold)
+        told = wording(judged, false_alarms=false_alarms, never=np.isinf(threshold))
+        return events.Operating(threshold, judged.metrics[name], told)
+
     every_pen = pd.DataFrame({"unit": days.pen, "truth": days.event, "prediction": days.score})
     calibration = Calibration.of(every_pen, share_warned(rate))
-    return events.Model(fitted, thresholds[name][0], fair.metrics[name], calibration, wording)
+    told = wording(fair, false_alarms=None, never=False)
+    return events.Model(fitted, thresholds[name][0], fair.metrics[name], calibration, told, at_rate)
+
+
+def _at_threshold(fair: leak_free.FairResults, name: str, threshold: float) -> leak_free.FairResults:
+    """No threshold changes what the shifts in time show, and they are slow."""
+    rows = fair.predictions
+    rows = rows.assign(threshold=threshold, alarm=rows["prediction"] >= threshold)
+    shifted = {key: fair.metrics[name][key] for key in ("shifted_auc", "shift_p")}
+    metrics = replace(fair.test.kind, shifts=1).metrics(rows)[name] | shifted
+    return fair._replace(predictions=rows, by_seed={name: [metrics]}, metrics={name: metrics})
 
 
 def _selected(
@@ -140,11 +163,16 @@ def _selected(
         require_java()
     search = run.settings.networks.search(run.engine)
     (choice,) = leak_free.choose({run.seed: trial}, search, run.runner)
-    networks = {n: choice.networks[n] for n in choice.combination.split("+") if n != FIXED}
+    tasks = {
+        name: Task(partial(ann.train_whole, choice.networks[name], search), method=SELECTED)
+        for name in choice.combination.split("+")
+        if name != FIXED
+    }
+    networks = run.runner.run_method("The final fit", tasks)
     fixed = ensemble.fit_fixed(trial.herd, ~trial.herd.test)
+    records = {name: choice.members[name][1:] for name in [*networks, FIXED]}
     label = f"{method_label(choice.combination)} with the alarm type “{choice.alarm_type}”"
-    method = Ensemble(choice.combination, networks, search, fixed, choice.members)
-    return method, label, choice.daily[SELECTED]
+    return Ensemble(choice.combination, networks, fixed, records), label, choice.daily[SELECTED]
 
 
 def _rival(run: Run, trial: ann.Trial, name: str) -> tuple[Ensemble | Rival, str, np.ndarray]:
@@ -158,15 +186,15 @@ def _rival(run: Run, trial: ann.Trial, name: str) -> tuple[Ensemble | Rival, str
     call = partial(
         baselines.fit, method, X[training], warned[training], derive_seed(run.seed, name)
     )
-    fitted = Rival(name, in_this_process("New pens", name, call))
-    return fitted, method_label(name), daily[name]
+    fitted = prediction.final_fits("The final fit", {name: Task(call, method=name)}, run)[name]
+    return Rival(fitted), method_label(name), daily[name]
 
 
-def cases(
-    model: events.Model[Fitted], new: Data, stays: pd.DataFrame, given: Herd, runner: Runner
-) -> events.Cases:
-    """A row for each day of each stay. `given` is at the pens' own level."""
-    method, models, ranges, longest_stay, _ = model.fitted
+def cases(model: events.Model[Fitted], new: Data) -> events.Cases:
+    """A row for each day of each stay."""
+    method_name, method, models, ranges, longest_stay, usual_size = model.fitted
+    stays, given, notes = new_pens(new, usual_size)
+    given = at_own_level(given)
     if absent := [name for name in models if name not in given.states]:
         raise UserError(
             f"input: {model.wording.label} needs readings of {_named(absent)} in sensors.csv. To "
@@ -179,7 +207,8 @@ def cases(
         )
     predictors = {name: own.predictors(given.readings[name]) for name, own in models.items()}
     pen, day = np.nonzero(given.present)
-    score, dates = method.daily(given, predictors, runner)[pen, day], given.start[pen] + day * _DAY
+    daily = in_this_process("New pens", method_name, partial(method.daily, given, predictors))
+    score, dates = daily[pen, day], given.start[pen] + day * _DAY
     rows = stays.iloc[pen][["pen", "batch"]].reset_index(drop=True).assign(date=dates)
     ends = new.tables["sensors"].groupby("pen")["time"].max()
     now = ends.reindex(rows["pen"]).clip(lower=prediction.shared_end(ends)).to_numpy()
@@ -200,6 +229,7 @@ def cases(
         # While a day is under way, yesterday's score is current, unless a sensor has failed since.
         current_at=pd.Series(dates - under_way * _DAY).mask(reason == _UNDER_WAY),
         titles=given.names[pen],
+        notes=[f"In the input: {note}" for note in notes],
     )
 
 
@@ -222,10 +252,8 @@ def _reasons(
 
 
 def apply(model: events.Model[Fitted], new: Data) -> Prediction:
-    stays, given, notes = new_pens(new, model.fitted.pen_size)
-    found = cases(model, new, stays, at_own_level(given), Runner())
-    return events.predict(model, found._replace(notes=[f"In the input: {n}" for n in notes]))
+    return events.predict(model, cases(model, new))
 
 
 _INPUT = tuple(replace(schema, min_rows=1) for schema in SCHEMAS if schema.name != "events")
-PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), fit, apply)
+PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), fit, apply, on_h2o=(SELECTED,))

@@ -16,6 +16,7 @@ import sklearn
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from replications.learners.plain import Trees
 from replications.learners.settings import RFSettings, curve, mse
 
 SAMPLE_RATE = 0.632
@@ -47,6 +48,13 @@ class _Tree(NamedTuple):
         ):
             predictions[side] = mean if branch is None else branch.tree_.predict(X[side])[:, 0]
         return predictions
+
+    def plain(self) -> Trees:
+        low, high = (
+            Trees.leaf(mean) if branch is None else Trees.of(branch)
+            for mean, branch in zip(self.split.means, self.branches, strict=True)
+        )
+        return Trees.split(self.split.column, self.split.threshold, low, high)
 
 
 class RF(RFSettings):
@@ -112,6 +120,10 @@ class RF(RFSettings):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return functools.reduce(np.add, self._votes(X)) / len(self.trees_)
+
+    def plain(self) -> Trees:
+        forest = Trees.averaged([tree.plain() for tree in self.trees_])
+        return forest._replace(columns=np.take(self.columns_, forest.columns))
 
     def learning_curve(
         self, X: np.ndarray, y: np.ndarray, X_test: np.ndarray, y_test: np.ndarray
