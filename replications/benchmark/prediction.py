@@ -76,11 +76,11 @@ class Predictor[M](NamedTuple):
     fit: Callable[[Run, str], M]
     """From the training run and a method's name. It gives plain data, with no training row."""
     apply: Callable[[M, Data], Prediction]
-    on_h2o: tuple[str, ...] = ()
-    """The methods that `engine=original` fits on H2O."""
     about: Callable[[M], About] | None = None
     memory: Callable[[M], Memory] | None = None
     """For `state=`. None where each row is predicted from itself alone."""
+    on_h2o: tuple[str, ...] = ()
+    """The methods that `engine=original` fits on H2O."""
 
 
 def in_this_process[T](title: str, method: str, call: Callable[[], T]) -> T:

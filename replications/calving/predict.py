@@ -10,7 +10,7 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
-from replications.benchmark.prediction import FLAG, Prediction, Predictor, in_this_process
+from replications.benchmark.prediction import FLAG, About, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm.threshold import Thresholds
 from replications.calving.alarms import Alarm, as_alarms, fit_with_threshold
@@ -59,9 +59,15 @@ def fit(run: Run[CalvingSettings], name: str) -> events.Model[Fitted]:
     fitted, threshold = prediction.final_fits("The final fit", work, run)[name]
     fair, never = fair.only([name]), fair.only(["never"]).metrics
 
-    def wording(judged: FairResults, threshold: float, false_alarms: float | None) -> events.Wording:
+    def wording(
+        judged: FairResults, threshold: float, false_alarms: float | None
+    ) -> events.Wording:
         columns = paragraphs(
-            "predicted_rows", test=test, false_alarms=false_alarms, never=np.isinf(threshold), flag=FLAG
+            "predicted_rows",
+            test=test,
+            false_alarms=false_alarms,
+            never=np.isinf(threshold),
+            flag=FLAG,
         )
         return events.Wording(
             label=method_label(name),
@@ -86,7 +92,9 @@ def fit(run: Run[CalvingSettings], name: str) -> events.Model[Fitted]:
         threshold = by_rate.at(false_alarms)
         rows = fair.predictions.assign(alarm=rings_at <= false_alarms)
         judged = fair._replace(predictions=rows, metrics=test.kind.metrics(rows))
-        return events.Operating(threshold, judged.metrics[name], wording(judged, threshold, false_alarms))
+        return events.Operating(
+            threshold, judged.metrics[name], wording(judged, threshold, false_alarms)
+        )
 
     calibration, told = Calibration.of(fair.predictions, test.rate), wording(fair, threshold, None)
     return events.Model(fitted, threshold, fair.metrics[name], calibration, told, at_rate)
@@ -160,4 +168,12 @@ def apply(model: events.Model[Fitted], new: Data) -> Prediction:
     return events.predict(model, cases(model.fitted, new))
 
 
-PREDICTOR = Predictor((replace(SCHEMAS[0], min_rows=2),), (CHALLENGER, "hmm"), fit, apply)
+def about(model: events.Model[Fitted]) -> About:
+    minutes, hours = model.fitted.step / pd.Timedelta(minutes=1), model.fitted.trailing_hours
+    return events.about(
+        model,
+        f"It needs a cow's last {hours:g} h of counts, in rows that add up to {minutes:g} min.",
+    )
+
+
+PREDICTOR = Predictor((replace(SCHEMAS[0], min_rows=2),), (CHALLENGER, "hmm"), fit, apply, about)

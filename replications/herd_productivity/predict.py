@@ -10,17 +10,23 @@ import pandas as pd
 
 from replications.benchmark import prediction
 from replications.benchmark.numbers.predict import Model, in_training
-from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor
+from replications.benchmark.prediction import FLAG, About, Panel, Prediction, Predictor
 from replications.benchmark.run import Run
 from replications.common.article import Table
 from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER, call
+from replications.common.report.words import listed
 from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards import bounds, health
 from replications.herd_productivity import quarters
 from replications.herd_productivity.data import SCHEMAS, by_trait, reported_traits, sound_reports
-from replications.herd_productivity.forecasters import Forecaster, as_forecasters, baselines, held_out_forecast
+from replications.herd_productivity.forecasters import (
+    Forecaster,
+    as_forecasters,
+    baselines,
+    held_out_forecast,
+)
 from replications.herd_productivity.leak_free import KIND, HeldOutHerds
 from replications.herd_productivity.records import TRAITS, Records, history_for, why_no_fair_test
 from replications.herd_productivity.report.labels import method_label, texts
@@ -56,8 +62,12 @@ def fit(run: Run[HerdSettings], name: str) -> Fitted:
         tasks[trait] = Task(work, method=name)
     models = {}
     for trait, fitted in prediction.final_fits("The final fit", tasks, run).items():
-        tested, seen = (KIND, fair[fair["task"] == trait], name, baselines()), training[trait].history
+        tested, seen = (
+            (KIND, fair[fair["task"] == trait], name, baselines()),
+            training[trait].history,
+        )
         models[trait] = Model.of(fitted, *tested, targets=seen, inputs={trait: seen}, in_sds=True)
+    notes = [*texts("predicted_rows", rule=bounds.RULE, flag=FLAG), *in_training(notes)]
     return Fitted(name, models, run.settings.assumed_pigs, notes)
 
 
@@ -92,35 +102,54 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     models = {trait: learned[trait] for trait in traits if trait in given}
     tasks = {t: Task(partial(next_quarter, m, given, t), method=name) for t, m in models.items()}
     rows = _with_unforecast([*Runner().run_method("Next quarter", tasks).values()], traits, new)
-    made, errors = rows[rows["reason"] == ""], [_errors(*each) for each in models.items()]
-    first = _without_current_forecast(rows)
-    for trait, model in models.items():
-        digits = f".{TRAITS[trait].digits}f"
-        first += model.measured.warning(f"the forecast of {trait}", method_label, digits)
+    made, (warnings, sentences, tables) = rows[rows["reason"] == ""], _tested(models)
     summary = [
         f"The next quarter of {made['herd'].nunique():,} herds: {', '.join(traits)}.",
-        *(
-            f"{e['Trait']}, on held-out training herds: RMSE {e['RMSE']}, with "
-            f"{e['Coverage of the interval'].text(0, 100)} % inside the interval."
-            for e in errors
-        ),
+        *sentences,
         *(
             f"{trait} is not forecast, since {name} could not be fitted to it and tested."
             for trait in given
             if trait not in traits
         ),
     ]
-    caption = "The fair test on held-out herds, with 95 % intervals."
     return Prediction(
         method_label(name),
         rows,
-        first,
+        [*_without_current_forecast(rows), *warnings],
         summary,
-        [Table("measured_error", caption, pd.DataFrame(errors), digits=2)] * bool(errors),
-        [*texts("predicted_rows", rule=bounds.RULE, flag=FLAG), *in_training(notes)],
+        tables,
+        notes,
         _panels(made, given),
         "Each herd's reports in grey, and its next quarter with the 95 % interval.",
     )
+
+
+def about(fitted: Fitted) -> About:
+    warnings, sentences, tables = _tested(fitted.by_trait)
+    return About(
+        method_label(fitted.name),
+        f"It forecasts a herd's next quarterly report of {listed(fitted.by_trait)}, with a 95 % "
+        "interval.",
+        ["It uses the herd's earlier reports of a trait, and one is enough."],
+        [*warnings, *sentences, *tables],
+        fitted.notes,
+    )
+
+
+def _tested(models: Mapping[str, Model]) -> tuple[list[str], list[str], list[Table]]:
+    """Any warnings, and the measured error in sentences and as a table."""
+    errors, warnings = [_errors(*each) for each in models.items()], list[str]()
+    for trait, model in models.items():
+        digits = f".{TRAITS[trait].digits}f"
+        warnings += model.measured.warning(f"the forecast of {trait}", method_label, digits)
+    sentences = [
+        f"{e['Trait']}, on held-out training herds: RMSE {e['RMSE']}, with "
+        f"{e['Coverage of the interval'].text(0, 100)} % inside the interval."
+        for e in errors
+    ]
+    caption = "The fair test on held-out herds, with 95 % intervals."
+    table = Table("measured_error", caption, pd.DataFrame(errors), digits=2)
+    return warnings, sentences, [table] * bool(errors)
 
 
 def _errors(trait: str, model: Model) -> dict[str, Any]:
@@ -181,4 +210,4 @@ def _panels(rows: pd.DataFrame, given: Mapping[str, Records]) -> dict[str, list[
     return panels
 
 
-PREDICTOR = Predictor(INPUT, (CHALLENGER, "network"), fit, apply)
+PREDICTOR = Predictor(INPUT, (CHALLENGER, "network"), fit, apply, about)

@@ -49,19 +49,26 @@ def herd_task(
 ) -> Task[list[np.ndarray]]:
     """The challenger's form: one model learns from whole series, and forecasts each of `tests`."""
     require(CHALLENGER, method, "fit(animals)", "predict(animal)")
-    work = partial(_fit_herd_and_forecast, method, training, tests, derive_seed(seed, CHALLENGER))
+    work = partial(_fit_herd_and_forecast, method, training, tests, seed)
     return Task(work, len(tests), CHALLENGER)
 
 
 def _fit_herd_and_forecast(
     method: Any, training: Sequence[Past], tests: Sequence[Past], seed: int
 ) -> list[np.ndarray]:
-    model, source = seeded(method, seed), f"{type(method).__name__}.predict"
+    model = fitted_to_herd(method, training, seed)
+    return [forecast_of_herd_model(model, past) for past in tests]
+
+
+def fitted_to_herd(method: Any, training: Sequence[Past], seed: int) -> Any:
+    model = seeded(method, derive_seed(seed, CHALLENGER))
     call(model, "fit", training)
-    return [
-        past.rows.bounded(row_by_row(partial(_ask, model, past, source), len(past.rows)))
-        for past in tests
-    ]
+    return model
+
+
+def forecast_of_herd_model(model: Any, past: Past) -> np.ndarray:
+    source = f"{type(model).__name__}.predict"
+    return past.rows.bounded(row_by_row(partial(_ask, model, past, source), len(past.rows)))
 
 
 def _ask(model: Any, past: Past, source: str, some: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from replications.common.seeds import derive_seed
 from replications.learners import genetic
 from replications.learners.lstm import on_keras, on_numba
 from replications.learners.multi_step import MultiStep
+from replications.learners.plain import Outputs, plain
 from replications.learners.step_trees import StepTrees
 from replications.pig_activity.series import is_in_g
 
@@ -90,6 +91,7 @@ class KNN(Forecaster):
     neighbours: int = 8
     engine: Engine = "original"
     cost = 0.05
+    keeps_rows = True
 
     def model(self) -> Any:
         search = "kd_tree" if self.engine == "original" else "brute"
@@ -206,6 +208,15 @@ class LightGB(Forecaster):
         parameters = {"learning_rate": self.learning_rate, "linear_tree": self.linear}
         bins = {"max_bin": FAST_BINS} if self.engine == "fast" else {}
         return StepTrees(parameters | bins, self.trees)
+
+
+def to_keep(fitted: Any) -> Any:
+    """A built-in method's model in plain form. Any other is kept as it is."""
+    if type(fitted) not in (LR, KNN, RF, GP, GBoost, LightGB):
+        return fitted
+    if isinstance(model := fitted.model_, PerStep):
+        return Outputs([plain(one) for one in model.models_])
+    return plain(model)
 
 
 def _histogram(depth: int, smallest_leaf: int) -> dict[str, Any]:

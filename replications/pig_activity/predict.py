@@ -1,7 +1,9 @@
 """Activity forecasts for new records, and the readings that depart from them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from replications.benchmark import prediction
 from replications.benchmark.numbers.measures import MAE
 from replications.benchmark.numbers.predict import Measured, in_training, panel
 from replications.benchmark.numbers.scoring import Numbers
-from replications.benchmark.prediction import FLAG, Prediction, Predictor
+from replications.benchmark.prediction import FLAG, About, Prediction, Predictor
 from replications.benchmark.run import Run
 from replications.common import intervals
 from replications.common.article import Table
@@ -18,11 +20,12 @@ from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.methods import CHALLENGER
 from replications.common.report.words import some_of
+from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards import bounds, health
 from replications.pig_activity import fair_models
 from replications.pig_activity.baselines import BASELINES
 from replications.pig_activity.data import SCHEMAS, Herd, read_animals
-from replications.pig_activity.fair_models import Applied
+from replications.pig_activity.fair_models import OneEach, OneForAll
 from replications.pig_activity.leak_free import testable_herd
 from replications.pig_activity.report.labels import method_label, paragraphs
 from replications.pig_activity.series import STEP, STEPS_PER_DAY, STEPS_PER_HOUR, Series, usable
@@ -36,49 +39,85 @@ _POOLED = Numbers("animals", (replace(MAE, label="mean absolute error"),))
 _NO_LIMITS = "too few earlier errors to set limits"
 
 
-def fit(run: Run[PigActivitySettings], name: str) -> tuple[Run, str]:
-    return run, name
+class Usual(NamedTuple):
+    """An animal's errors in the fair test."""
+
+    mae: float
+    limits: np.ndarray
 
 
-def apply(model: tuple[Run, str], new: Data) -> Prediction:
-    run, name = model
-    settings, label = run.settings, method_label(name)
-    herd, given, window = (
-        testable_herd(run.data, settings),
-        read_animals(new, is_new=True),
-        max(settings.windows),
+class Fitted(NamedTuple):
+    name: str
+    models: OneEach | OneForAll
+    window: int
+    horizon: int
+    unit: str
+    known: dict[str, Usual]
+    """By training animal."""
+    others_mae: float
+    tested: Measured
+    errors: Table
+    notes: list[str]
+
+
+def fit(run: Run[PigActivitySettings], name: str) -> Fitted:
+    settings, herd = run.settings, testable_herd(run.data, run.settings)
+    window, horizon = max(settings.windows), settings.horizon
+    models, errors, lent = fair_models.fit(run, name, herd)
+    tested = Measured.of(_POOLED, _totals(errors.values()), "model", BASELINES)
+    measured = {"Training animals": _measured(list(errors.values()), tested.naive, horizon)}
+    if lent:
+        measured["Other animals"] = _measured(lent, tested.naive, horizon)
+    caption = (
+        f"The fair test at {_hours(horizon)} ahead, in {herd.unit}, with 95 % intervals over "
+        f"animals. The best naive baseline is “{method_label(tested.naive)}”. Coverage is measured "
+        "on the later half of each animal's test rows: for a known animal with limits from the "
+        "earlier half, and for a new one with limits that follow its errors."
     )
-    if not given.left_out and max(map(len, given.states.values())) <= window:
+    frame = pd.DataFrame.from_dict(measured, "index").reset_index(names="For")
+    known = {
+        animal: Usual(own["model"].abs().mean(), bounds.limits(own["model"].to_numpy()))
+        for animal, own in errors.items()
+    }
+    others_mae = pd.concat(lent or errors.values())["model"].abs().mean()
+    explanation = paragraphs(
+        "prediction",
+        ahead=_hours(horizon),
+        window=_hours(window),
+        bounds=bounds.RULE,
+        train_share=settings.train_share,
+    )
+    flag = f"{FLAG} marks a window with a mean above or below all that the model learned from."
+    notes = [*explanation, flag, *in_training(herd.notes)]
+    table = Table("measured_error", caption, frame)
+    return Fitted(name, models, window, horizon, herd.unit, known, others_mae, tested, table, notes)
+
+
+def apply(fitted: Fitted, new: Data) -> Prediction:
+    given, ahead = read_animals(new, is_new=True), _hours(fitted.horizon)
+    if not given.left_out and max(map(len, given.states.values())) <= fitted.window:
         raise UserError(
-            f"{new.file('acceleration')}: a forecast looks back over {_hours(window)}, and no "
-            "animal's record is longer. Add earlier rows, or shorten study.windows."
+            f"{new.file('acceleration')}: a forecast looks back over {_hours(fitted.window)}, and "
+            "no animal's record is longer. Add earlier rows, or shorten study.windows."
         )
     wanted = {
         animal: Past(series.start, rows)
         for animal, series in given.series.items()
-        if len(rows := _new_rows(series, given.states[animal], window, settings.horizon))
+        if len(rows := _new_rows(series, given.states[animal], fitted.window, fitted.horizon))
     }
-    applied = fair_models.apply(run, name, herd, wanted)
+    tasks = {a: Task(partial(_forecasts, fitted, a, past)) for a, past in wanted.items()}
+    forecasts = Runner().run_method("New rows", tasks)
     rows = pd.concat(
-        [_table(animal, given, wanted.get(animal), applied, settings) for animal in given.states],
+        [_table(fitted, animal, given, forecasts.get(animal)) for animal in given.states],
         ignore_index=True,
     )
-    tested = Measured.of(_POOLED, _totals(applied.errors.values()), "model", BASELINES)
-    naive = tested.naive
-    measured = {"Training animals": _measured(list(applied.errors.values()), naive, settings)}
-    if applied.lent_errors:
-        measured["Other animals"] = _measured(applied.lent_errors, naive, settings)
-    caption = (
-        f"The fair test at {_hours(settings.horizon)} ahead, in {herd.unit}, with 95 % intervals "
-        f"over animals. The best naive baseline is “{method_label(naive)}”. Coverage is measured "
-        "on the later half of each animal's test rows: for a known animal with limits from the "
-        "earlier half, and for a new one with limits that follow its errors."
-    )
-    errors = pd.DataFrame.from_dict(measured, "index").reset_index(names="For")
     # A row's time lies ahead of the readings that it is made from.
-    last_read = rows["time"] - settings.horizon * STEP
+    last_read = rows["time"] - fitted.horizon * STEP
+    warnings, tested = _tested(fitted)
+    strangers = [animal for animal in wanted if animal not in fitted.known]
+    lent = f"Not in the training data: {some_of(strangers)}. They get {_for_others(fitted)}."
     return Prediction(
-        label,
+        method_label(fitted.name),
         rows,
         [
             *prediction.without_current_score(
@@ -89,21 +128,20 @@ def apply(model: tuple[Run, str], new: Data) -> Prediction:
                 "animals",
                 "{:%Y-%m-%d %H:%M}",
             ),
-            *tested.warning(f"the method “{label}”", method_label, unit=herd.unit),
+            *warnings,
         ],
         [
-            f"{rows['forecast'].count():,} forecasts, each made {_hours(settings.horizon)} ahead, "
+            f"{rows['forecast'].count():,} forecasts, each made {ahead} ahead, "
             f"for {len(wanted):,} of {len(given.states):,} animals. {rows['unusual'].sum():,} of "
             f"{rows['unusual'].count():,} judged steps are unusual, and about 5 % are expected to "
             "be so by chance. Whether an unusual step means illness has not been tested.",
-            f"The method “{label}” was tested on the training animals' last rows: "
-            f"{tested.compared(unit=herd.unit)} for the naive baseline “{method_label(naive)}”.",
+            tested,
             *given.notes[1:],
         ],
-        [Table("measured_error", caption, errors)],
-        [*_explanation(settings, applied), *in_training(herd.notes)],
+        [fitted.errors],
+        [*[lent] * bool(strangers), *fitted.notes],
         {
-            f"Animal {a}": [panel(own, f"Activity ({herd.unit})", "time", "forecast")]
+            f"Animal {a}": [panel(own, f"Activity ({fitted.unit})", "time", "forecast")]
             for a, own in rows.groupby("animal", sort=False)
         },
         "Observed ten-minute means in grey, and the forecast with its 95 % interval. Triangles "
@@ -111,25 +149,43 @@ def apply(model: tuple[Run, str], new: Data) -> Prediction:
     )
 
 
+def about(fitted: Fitted) -> About:
+    warnings, tested = _tested(fitted)
+    return About(
+        method_label(fitted.name),
+        f"It forecasts an animal's ten-minute mean activity {_hours(fitted.horizon)} ahead, with "
+        "a 95 % interval, and marks the means that fall outside it.",
+        [
+            "It needs a reading at least every 10 min, and the "
+            f"{_hours(fitted.window)} before each forecast.",
+            f"It knows {len(fitted.known):,} animals by name. Others get {_for_others(fitted)}.",
+        ],
+        [*warnings, tested, fitted.errors],
+        fitted.notes,
+    )
+
+
+def _tested(fitted: Fitted) -> tuple[list[str], str]:
+    """Any warning, and a sentence on the error."""
+    tested, label = fitted.tested, method_label(fitted.name)
+    return tested.warning(f"the method “{label}”", method_label, unit=fitted.unit), (
+        f"The method “{label}” was tested on the training animals' last rows: "
+        f"{tested.compared(unit=fitted.unit)} for the naive baseline "
+        f"“{method_label(tested.naive)}”."
+    )
+
+
+def _for_others(fitted: Fitted) -> str:
+    if isinstance(fitted.models, OneForAll):
+        return "the one model of the herd, at their own level"
+    return (
+        f"the model of animal {fitted.models.lender}, whose usual level is the most typical, at "
+        "their own level"
+    )
+
+
 def _hours(steps: int) -> str:
     return f"{steps / STEPS_PER_HOUR:.3g} h"
-
-
-def _explanation(settings: PigActivitySettings, applied: Applied) -> Iterator[str]:
-    yield from paragraphs(
-        "prediction",
-        ahead=_hours(settings.horizon),
-        window=_hours(max(settings.windows)),
-        bounds=bounds.RULE,
-        train_share=settings.train_share,
-    )
-    if strangers := [animal for animal in applied.forecasts if animal not in applied.errors]:
-        model = f"the model of animal {applied.lender}, whose usual level is the most typical"
-        yield (
-            f"Not in the training data: {some_of(strangers)}. They get "
-            f"{model if applied.lender else 'the one model of the herd'}, at their own level."
-        )
-    yield f"{FLAG} marks a window with a mean above or below all that the model learned from."
 
 
 def _new_rows(series: Series, states: pd.Series, window: int, horizon: int) -> Rows:
@@ -142,18 +198,13 @@ def _new_rows(series: Series, states: pd.Series, window: int, horizon: int) -> R
     return rows[usable(measured, window)[rows.origins - 1]]
 
 
-def _table(
-    animal: str, given: Herd, past: Past | None, applied: Applied, settings: PigActivitySettings
-) -> pd.DataFrame:
+def _table(fitted: Fitted, animal: str, given: Herd, said: pd.DataFrame | None) -> pd.DataFrame:
     """A row for every step of the record, and for those that are forecast beyond it."""
-    states, horizon = given.states[animal].iloc[:-1], settings.horizon
+    states, horizon = given.states[animal].iloc[:-1], fitted.horizon
     first = given.states[animal].index[0]
     times = pd.date_range(first, periods=len(states) + horizon, freq=pd.Timedelta(STEP), unit="us")
     columns = ["forecast", "low", "high", "observed", FLAG, "fair_mae"]
-    table = (
-        _forecasts(animal, past, applied) if past else pd.DataFrame(columns=columns, dtype=float)
-    )
-    table = table.reindex(times)
+    table = (pd.DataFrame(columns=columns, dtype=float) if said is None else said).reindex(times)
     if series := given.series.get(animal):
         means = np.where(series.measured, series.carried, np.nan)
         read = pd.Series(means, series.start + np.arange(len(series)) * STEP)
@@ -172,29 +223,24 @@ def _table(
         (now > 0, health.REASONS[now]),
     )
     table.insert(5, "reason", reason)
-    errors = applied.errors.get(animal)
-    tested = applied.lent_errors or list(applied.errors.values()) if errors is None else [errors]
-    table = table.assign(
-        **{FLAG: table[FLAG].fillna(0).astype(bool)},
-        fair_mae=pd.concat(tested)["model"].abs().mean(),
-    )
+    mae = fitted.known[animal].mae if animal in fitted.known else fitted.others_mae
+    table = table.assign(**{FLAG: table[FLAG].fillna(0).astype(bool)}, fair_mae=mae)
     table = table.reset_index(names="time")
     table.insert(0, "animal", animal)
     return table
 
 
-def _forecasts(animal: str, past: Past, applied: Applied) -> pd.DataFrame:
-    (start, rows), forecast = past, applied.forecasts[animal]
+def _forecasts(fitted: Fitted, animal: str, past: Past) -> pd.DataFrame:
+    (start, rows), forecast = past, fitted.models.forecast(animal, past)
     steps, errors = rows.target_positions[:, -1], np.full(len(rows.values), np.nan)
     errors[steps] = np.where(rows.scored[:, -1], rows.targets[:, -1] - forecast, np.nan)
     limits = bounds.running_limits(errors, rows.horizon, _MEMORY)[:, steps]
-    if animal in applied.errors:
-        usual = fair_models.level_ratio(rows, applied.training[animal])[rows.origins - 1] == 1
-        limits[:, usual] = bounds.limits(applied.errors[animal]["model"].to_numpy())[:, None]
-    seen = np.concatenate([train.used for train in applied.learned_from[animal]])
+    if animal in fitted.known:
+        usual = fitted.models.levels[animal].ratio(rows)[rows.origins - 1] == 1
+        limits[:, usual] = fitted.known[animal].limits[:, None]
     low, high = np.maximum(forecast + limits, 0)
     columns = {"forecast": forecast, "low": low, "high": high, "observed": np.nan}
-    outside = prediction.outside(rows.inputs, seen).any(axis=1)
+    outside = prediction.outside(rows.inputs, fitted.models.seen(animal)).any(axis=1)
     return pd.DataFrame(columns | {FLAG: outside.astype(float)}, start + steps * STEP)
 
 
@@ -209,13 +255,13 @@ def _totals(by_animal: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _measured(
-    by_animal: Sequence[pd.DataFrame], naive: str, settings: PigActivitySettings
+    by_animal: Sequence[pd.DataFrame], naive: str, horizon: int
 ) -> dict[str, intervals.Estimate]:
     scores = Measured.of(_POOLED, _totals(by_animal), "model", [naive])
     known, new = list[list[int]](), list[list[int]]()
     for errors in (e["model"].to_numpy() for e in by_animal):
         earlier, later = np.array_split(errors, 2)
-        running = bounds.running_limits(errors, settings.horizon, _MEMORY)[:, len(earlier) :]
+        running = bounds.running_limits(errors, horizon, _MEMORY)[:, len(earlier) :]
         for counts, (low, high) in [(known, bounds.limits(earlier)), (new, running)]:
             counts.append(
                 [((low <= later) & (later <= high)).sum(), np.isfinite(low + later).sum()]
@@ -228,4 +274,4 @@ def _measured(
     }
 
 
-PREDICTOR = Predictor(INPUT, DEFAULTS, fit, apply)
+PREDICTOR = Predictor(INPUT, DEFAULTS, fit, apply, about)

@@ -10,9 +10,10 @@ import pandas as pd
 from sklearn.base import clone
 
 from replications.benchmark import prediction
+from replications.benchmark.numbers import predict as numbers
 from replications.benchmark.numbers.measures import Errors
-from replications.benchmark.numbers.predict import Model, Words, complete, panel, regression
-from replications.benchmark.prediction import Panel, Prediction, Predictor
+from replications.benchmark.numbers.predict import Model, Words
+from replications.benchmark.prediction import About, Panel, Prediction, Predictor
 from replications.benchmark.run import Run
 from replications.common.article import Table
 from replications.common.data import Data
@@ -33,7 +34,13 @@ from replications.piglet_temperature.leak_free import (
     inputs,
 )
 from replications.piglet_temperature.report.labels import method_label, short_name
-from replications.piglet_temperature.search import Checked, best_of, check_methods, on_equal_terms, search
+from replications.piglet_temperature.search import (
+    Checked,
+    best_of,
+    check_methods,
+    on_equal_terms,
+    search,
+)
 from replications.piglet_temperature.settings import PigletSettings
 
 _NAIVE = ["mean", "stratum_mean"]
@@ -123,19 +130,24 @@ def _fit_winner(learner: Any, X: np.ndarray, y: np.ndarray) -> Any:
 
 def apply(fitted: Fitted, new: Data) -> Prediction:
     (name, models, notes), given = fitted, new.tables["piglets"]
-    cases = complete(given, INPUTS, new.file("piglets"))
+    cases = numbers.complete(given, INPUTS, new.file("piglets"))
     tasks = {
         target: Task(partial(answers, model.fitted.regressor, inputs(cases)), method=name)
         for target, model in models.items()
     }
     said = {t: pd.Series(x, cases.index) for t, x in Runner().run_method("New rows", tasks).items()}
-    found = regression(models, given, said, _WORDS, notes)
+    found = numbers.regression(models, given, said, _WORDS, notes)
     return found._replace(
         summary=[f"Three temperatures for each of {len(cases):,} input rows.", *found.summary],
         errors=[_errors(models)],
         panels=_panels(found.rows),
         caption="Predicted temperatures and their 95 % intervals, by the hour of the day.",
     )
+
+
+def about(fitted: Fitted) -> About:
+    told = numbers.about(fitted.by_target, _WORDS, [], fitted.notes)
+    return told._replace(error=[*told.error[:-1], _errors(fitted.by_target)])
 
 
 def _errors(models: Mapping[str, Model]) -> Table:
@@ -163,11 +175,11 @@ def _panels(rows: pd.DataFrame) -> dict[str, list[Panel]]:
     labels = {target: f"{short_name(target)} ({VARIABLES[target].unit})" for target in TARGETS}
     return {
         str(title): [
-            panel(own[own["target"] == target], label, "hour", joined=False, x_label="Hour")
+            numbers.panel(own[own["target"] == target], label, "hour", joined=False, x_label="Hour")
             for target, label in labels.items()
         ]
         for title, own in rows.groupby(np.asarray(pens), sort=False)
     }
 
 
-PREDICTOR = Predictor(INPUT, (CHALLENGER, SELECTED), fit, apply, _ON_H2O)
+PREDICTOR = Predictor(INPUT, (CHALLENGER, SELECTED), fit, apply, about, on_h2o=_ON_H2O)

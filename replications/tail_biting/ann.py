@@ -17,7 +17,14 @@ from replications.common.report.words import some_of
 from replications.common.running.tasks import Runner, Task
 from replications.common.seeds import derive_rng, derive_seed
 from replications.learners import classifiers
-from replications.learners.classifiers import Activation, Architecture, OnH2O, Problem, Trained, probabilities
+from replications.learners.classifiers import (
+    Activation,
+    Architecture,
+    OnH2O,
+    Problem,
+    Trained,
+    probabilities,
+)
 from replications.tail_biting import roc
 from replications.tail_biting.dlm import NAMES, Source, complete_days, model_sources, training_pens
 from replications.tail_biting.herd import SOURCES, WARNING_DAYS, Herd

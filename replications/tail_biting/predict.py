@@ -11,7 +11,7 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
-from replications.benchmark.prediction import FLAG, Prediction, Predictor, in_this_process
+from replications.benchmark.prediction import FLAG, About, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm.threshold import Thresholds
 from replications.common.data import Data
@@ -146,7 +146,9 @@ def fit(run: Run[TailBitingSettings], name: str) -> events.Model[Fitted]:
     return events.Model(fitted, thresholds[name][0], fair.metrics[name], calibration, told, at_rate)
 
 
-def _at_threshold(fair: leak_free.FairResults, name: str, threshold: float) -> leak_free.FairResults:
+def _at_threshold(
+    fair: leak_free.FairResults, name: str, threshold: float
+) -> leak_free.FairResults:
     """No threshold changes what the shifts in time show, and they are slow."""
     rows = fair.predictions
     rows = rows.assign(threshold=threshold, alarm=rows["prediction"] >= threshold)
@@ -255,5 +257,13 @@ def apply(model: events.Model[Fitted], new: Data) -> Prediction:
     return events.predict(model, cases(model, new))
 
 
+def about(model: events.Model[Fitted]) -> About:
+    return events.about(
+        model,
+        f"It needs all 24 hourly readings of {_named(list(model.fitted.models))} on a day, and "
+        "those since the pen's start: at least one earlier day, and better a week.",
+    )
+
+
 _INPUT = tuple(replace(schema, min_rows=1) for schema in SCHEMAS if schema.name != "events")
-PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), fit, apply, on_h2o=(SELECTED,))
+PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), fit, apply, about, on_h2o=(SELECTED,))

@@ -1,7 +1,6 @@
-from replications.benchmark.events.predict import predict
 from replications.benchmark.run import Run
 from replications.calving.alarms import TrailingSum
-from replications.calving.predict import cases, fit
+from replications.calving.predict import apply, fit
 from replications.calving.study import STUDY
 from replications.common.data import Data
 from replications.common.running.cache import Cache
@@ -24,7 +23,7 @@ def test_the_model_is_fitted_once_and_then_needs_no_training_data(tmp_path):
     training, new = (Data(STUDY.generate(seed=seed, cows=6)) for seed in (0, 1))
     run = Run(training, settings, {"mine": Counted()}, "fast", 0, Runner(cache=Cache(tmp_path)))
     model = fit(run, "mine")
-    rows = predict(model, cases(model.fitted, new)).rows
+    rows = apply(model, new).rows
     assert COWS_SEEN.count(6) == 1
     scored = rows.dropna(subset="score")
     last_three = rows.groupby("cow")["posture_changes"].rolling(3).sum().droplevel(0)
