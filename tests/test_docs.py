@@ -8,7 +8,9 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from omegaconf import OmegaConf
 
 from replications.common.errors import UserError
@@ -16,12 +18,12 @@ from replications.suite import catalogue
 from replications.suite.cli import main
 from replications.suite.config import compose, options
 from replications.suite.launchers import Launcher
-from replications.suite.run import run
+from replications.suite.output import drawing
 from replications.suite.sweep import plan
 from replications.suite.synth import synth
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 PLACEHOLDER = re.compile(r"\b[A-Z]{3,}\b|=[A-Z]\b|…|\.\.\.|key=value")
 SMALL = ["profile=smoke", "parallel.jobs=1"]
@@ -70,8 +72,6 @@ def can_run(words, config):
     """Without a download, H2O, a cluster or another launcher, which have tests of their own."""
     if config.parallel.scheduler or any(re.match("engine=.*original|hydra", w) for w in words):
         return False
-    if {"task", "data.path"} <= keys_of(words).keys():  # the columns are the reader's own
-        return False
     return config.data.name in ("synthetic", "file")
 
 
@@ -79,12 +79,20 @@ def supply_files(keys):
     """Synthetic data, wherever a command names files of the reader's."""
     for path in (Path(keys[key]) for key in ("data.path", "input", "like") if key in keys):
         if not path.exists():
-            if not (made := Path(f"made_{keys['study']}")).exists():
-                synth(f"study={keys['study']}", *SMALL, f"out={made}")
+            (whose,) = (f"{key}={keys[key]}" for key in ("study", "task") if key in keys)
+            if not (made := Path(whose.replace("=", "_"))).exists():
+                synth(whose, *SMALL, f"out={made}")
             if path.suffix:
-                shutil.copy(*made.glob("*.csv"), path)
+                table = pd.read_csv(max(made.glob("*.csv"), key=lambda file: file.stat().st_size))
+                table.columns = [keys.get(f"data.columns.{name}", name) for name in table]
+                table.to_csv(path, index=False)
             else:
                 shutil.copytree(made, path)
+
+
+def supply_predictions(path):
+    rows = [f"cow{row // 4},{row % 7},{row % 7 + row % 3}\n" for row in range(24)]
+    Path(path).write_text("".join(["unit,truth,prediction\n", *rows]), encoding="utf-8")
 
 
 def run_command(program, *words):
@@ -96,14 +104,13 @@ def run_command(program, *words):
     if command in CONFIGURED:
         if not all(can_run(words, config) for config in validate(words)):
             return None
+        if command == "run" and keys_of(words).keys() == {"study"}:  # test_contract.py runs those
+            return None
         supply_files(keys_of(words))
         words = [w for w in words if not w.startswith(("profile=", "seed=", "parallel."))] + SMALL
-    elif command == "calibrate":
-        words = ["study=calving", *words, *SMALL]
-    elif command == "compare":
-        for place in (word for word in words if "=" not in word and not Path(word).exists()):
-            run("study=calving", *SMALL, f"out={place}")
-    elif command != "list":
+    elif command == "audit":
+        supply_predictions(words[0])
+    elif command not in ("compare", "list"):
         words = ["--help"]
     try:
         assert main([command, *words]) == 0
@@ -122,13 +129,19 @@ def run_python(source, names):
         exec(source, names)
 
 
+@pytest.fixture(scope="module")
+def blank_drawing():
+    return drawing.render(Figure, "")
+
+
 @pytest.fixture
-def working_folder(tmp_path, monkeypatch):
+def working_folder(tmp_path, monkeypatch, blank_drawing):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setenv(
-        "LOKY_MAX_CPU_COUNT", "1"
-    )  # workers take longer to start than examples to run
+    # Workers take longer to start than the examples to run.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    # Other tests draw every figure. A lambda is never cached, so none of them gets this one.
+    monkeypatch.setattr(drawing, "render", lambda *_: blank_drawing)
     yield
     for module in tmp_path.glob("*.py"):
         sys.modules.pop(module.stem, None)
@@ -147,7 +160,7 @@ def test_the_commands_and_examples_run(page, working_folder):
         for program, *words in [] if PLACEHOLDER.search(span) else commands(" ".join(span.split())):
             if program == "nox":
                 validate_nox(words)
-            elif "study" in keys_of(words):
+            elif keys_of(words).keys() & {"study", "task"}:
                 validate(words[1:])
 
 
@@ -175,6 +188,19 @@ def test_the_links_hold(page):
         if anchor and target.suffix == ".md":
             titles = re.findall(r"^#+ (.*)", text(target).lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], link
+
+
+def test_the_readme_links_every_page():
+    linked = set(re.findall(r"\]\(docs/(\w+\.md)", text(ROOT / "README.md")))
+    assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
+
+
+def test_the_pages_that_the_code_names_exist():
+    for folder in ("herdbench", "replications", "synthetic", "conf", "tests"):
+        for file in (ROOT / folder).rglob("*"):
+            if file.suffix in (".py", ".jinja", ".html", ".yaml"):
+                for name in re.findall(r"\bdocs/\w+\.md", text(file)):
+                    assert (ROOT / name).exists(), file
 
 
 def test_the_version_is_the_same_everywhere(capsys):

@@ -1,4 +1,8 @@
-"""The challenger: a logistic regression on recent counts against the cow's own day."""
+"""The challenger: a logistic regression on recent counts against the cow's own day.
+
+The alarm task's challenger is not used here. It takes nine times as long for an AUC that is not
+clearly higher, and a sensor that reads twice as much makes it ring for about half the quiet time.
+"""
 
 from typing import Self
 

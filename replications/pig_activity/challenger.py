@@ -1,4 +1,8 @@
-"""The challenger: one boosted model for all animals and all steps, with an absolute-error loss."""
+"""The challenger: one boosted model for all animals and all steps, with an absolute-error loss.
+
+The forecast task's challenger is not used here: its MAE is at most 2 % lower, and `predict` takes
+over twice as long on records of two months.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,6 +1,9 @@
 """Advice from a pilot, against fresh trials of the advised size.
 
-Run this file itself for the larger simulation whose figures are in docs/task_reports.md.
+Run this file itself for a larger simulation, of 500 pilots with 20 or 60 animals. Under
+cross-validation, "needed" reaches the width in 47 to 56 % of trials, with a power of 80 to 87 %;
+"to be safe" reaches it in 84 to 90 %, with a power of 96 to 98 %. For fixed methods on a separate
+test set, the power is 71 to 78 % and 92 to 95 %.
 """
 
 import numpy as np
