@@ -111,7 +111,7 @@ def _tables(model: Model) -> list[Item]:
     return [*told.tables, *probability.calibration_items(bands, told.words.units, told.assumed)]
 
 
-def predict(model: Model, cases: Cases) -> Prediction:
+def predict(model: Model, cases: Cases, plots: bool = True) -> Prediction:
     told, metrics, words = model.wording, model.metrics, model.wording.words
     said = np.where(cases.reason == "", cases.score, np.nan)
     rows = cases.rows.assign(
@@ -148,7 +148,7 @@ def predict(model: Model, cases: Cases) -> Prediction:
         [*told.notes, *cases.notes],
         {
             f"{words.unit.capitalize()} {name}": [_panel(own)]
-            for name, own in shown.groupby(titles, sort=False, observed=True)
+            for name, own in (shown.groupby(titles, sort=False, observed=True) if plots else ())
         },
         f"The probability of {told.target}. Triangles are alarms.",
     )

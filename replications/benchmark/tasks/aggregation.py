@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from replications.benchmark.tasks import columns
-from replications.benchmark.tasks.layout import Layout, ordered
+from replications.benchmark.tasks.layout import Layout, Pauses, ordered
 from replications.benchmark.tasks.spans import Span, own_step
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -30,6 +30,9 @@ class Steps(NamedTuple):
     """The place in the table of each step's last row."""
     logging: np.ndarray | None
     """For visits: the times of all. A step without one, while the log ran, has a sum of zero."""
+    pauses: Pauses | None
+    until: np.datetime64
+    """A step that ends later is still under way. NaT where each row is a whole step."""
     notes: list[str]
 
 
@@ -46,12 +49,11 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
     rows = ordered(table.assign(time=on_grid_clock(table["time"], data, step)))
     values = np.empty((len(table), len(layout.sensors)))
     for place, name in enumerate(layout.sensors):
-        if not (column := columns.find(name, table)):
-            raise UserError(f"{file} has no column {name}, which the training data have.")
+        column = columns.as_in_training(name, table, file)
         values[:, place] = columns.numbers(table, column, file)[rows.order]
     is_first = np.diff(rows.unit, prepend=-1) != 0
     pauses = np.diff(rows.time, prepend=rows.time[:1]) / _SECOND
-    notes = []
+    notes, usual, until = [], layout.pauses, np.datetime64("NaT", "us")
     if own and (again := np.flatnonzero(~is_first & (pauses == 0))).size:
         notes += _settle_clashes(values, again, table.iloc[rows.order], file, forgiving)
 
@@ -81,12 +83,17 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
             values[covered < needed] = np.nan
         else:
             values = np.where(summed & (counts > 0), sums, values)
-            cut_short = _cut_short(rows.time, is_first, pauses, time, step)
+            if usual:  # in new data, a long pause ends a unit's log, whatever may follow
+                is_first = is_first | (pauses > usual.longest)
+            cut_short, usual = _cut_short(rows.time, is_first, pauses, time, step, usual)
             values[np.ix_(np.logical_or.reduceat(cut_short, firsts), summed)] = np.nan
+        if forgiving and own != step:
+            ran_on = 1.25 * 3600 * own.hours if own else usual.at_the_end if usual else 0
+            until = rows.time.max() + round(ran_on) * _SECOND
         notes.append(_how(len(table), len(firsts), own, layout))
     logging = None if own else np.unique(rows.time)
     kept = (rows.unit[lasts], time[lasts], since[firsts], values, rows.order[lasts])
-    return Steps(rows.units, *kept, logging, notes)
+    return Steps(rows.units, *kept, logging, usual, until, notes)
 
 
 def interval_of(data: Data) -> Span | None:
@@ -122,28 +129,40 @@ def _settle_clashes(
 
 
 def _cut_short(
-    times: np.ndarray, is_first: np.ndarray, pauses: np.ndarray, starts: np.ndarray, step: Span
-) -> np.ndarray:
+    times: np.ndarray,
+    is_first: np.ndarray,
+    pauses: np.ndarray,
+    starts: np.ndarray,
+    step: Span,
+    usual: Pauses | None,
+) -> tuple[np.ndarray, Pauses]:
     """The visits at which a unit's log, or the whole log, starts or stops well inside a step."""
-    if (times == times.astype("datetime64[D]")).all():
+    dated = usual.dated if usual else bool((times == times.astype("datetime64[D]")).all())
+    if dated:
         times, pauses = times + _OUTAGE // 2, np.full(len(times), 86_400 / 2)
     before, after = (times - starts) / _SECOND, (step.after(starts) - times) / _SECOND
-    of_one = np.quantile(pauses[~is_first], 0.99) if not is_first.all() else np.inf
     logged = np.sort(times)
+    usual = usual or _usual_pauses(logged, pauses[~is_first], step, dated)
+    of_one, of_all = usual.of_one, usual.of_all
+    off = (np.diff(logged) > _OUTAGE) & usual.daily
+    resumed, stopped = logged[np.r_[True, off]], logged[np.r_[off, True]]
+    stretch = stopped.searchsorted(times)
+    is_last = np.r_[is_first[1:], True]
+    begins = (is_first & (before > of_one)) | ((resumed[stretch] - starts) / _SECOND > of_all)
+    ends = (is_last & (after > of_one)) | (after - (stopped[stretch] - times) / _SECOND > of_all)
+    return begins | ends, usual
+
+
+def _usual_pauses(logged: np.ndarray, own: np.ndarray, step: Span, dated: bool) -> Pauses:
+    of_one = np.quantile(own, 0.99) if len(own) else np.inf
     silences = np.diff(logged) / _SECOND
     off = silences > 86_400
     # The longest silence of a usual day, with room to spare.
     by_day = pd.Series(silences[~off]).groupby(logged[1:][~off].astype("datetime64[D]")).max()
     by_day = by_day[by_day.between(0, 86_400, "neither")]
     of_all = min(by_day.max(), 2 * by_day.median()) if len(by_day) else of_one
-    if step.hours > 24 and silences[off].sum() > 0.25 * silences.sum():
-        off[:] = False  # days without a row are usual, as weekends may be
-    resumed, stopped = logged[np.r_[True, off]], logged[np.r_[off, True]]
-    stretch = stopped.searchsorted(times)
-    is_last = np.r_[is_first[1:], True]
-    begins = (is_first & (before > of_one)) | ((resumed[stretch] - starts) / _SECOND > of_all)
-    ends = (is_last & (after > of_one)) | (after - (stopped[stretch] - times) / _SECOND > of_all)
-    return begins | ends
+    daily = step.hours <= 24 or silences[off].sum() <= 0.25 * silences.sum()
+    return Pauses(float(of_one), float(of_all), bool(daily), dated)
 
 
 def _how(rows: int, steps: int, own: Span | None, layout: Layout) -> str:

@@ -44,6 +44,12 @@ def named(key: str, name: str, table: pd.DataFrame, file: str) -> str:
     )
 
 
+def as_in_training(name: str, table: pd.DataFrame, file: str) -> str:
+    if column := find(name, table):
+        return column
+    raise UserError(f"{file} has no column {name}, which the training data have.")
+
+
 def numbers(table: pd.DataFrame, column: str, file: str) -> np.ndarray:
     values = table[column]
     if pd.api.types.is_numeric_dtype(values):
@@ -119,8 +125,7 @@ class Coding(NamedTuple):
         """A level that is new, like an empty cell, is missing."""
         coded = {}
         for name, levels in self.levels.items():
-            if not (column := find(name, table)):
-                raise UserError(f"{file} has no column {name}, which the training data have.")
+            column = as_in_training(name, table, file)
             if levels is None:
                 coded[name] = numbers(table, column, file)
                 continue

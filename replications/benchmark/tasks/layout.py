@@ -27,6 +27,25 @@ SHORTEST, LONGEST = Span(60), Span(months=3)
 MAX_SENSORS = 200
 
 
+class Pauses(NamedTuple):
+    """What is usual between the visits of the training data, in seconds."""
+
+    of_one: float
+    of_all: float
+    """The longest without a visit of one unit, and of any."""
+    daily: bool
+    """False where days without a row are usual, as weekends may be."""
+    dated: bool
+    """Whether visits have dates alone."""
+    longest: float = np.inf
+    """A longer pause ends a unit's record."""
+
+    @property
+    def at_the_end(self) -> float:
+        """For how long after its last visit a log may be taken to have run."""
+        return min(self.of_all + 43_200 * self.dated, self.longest)
+
+
 class Layout(NamedTuple):
     """New data are laid out as the training data were. It holds none of their rows."""
 
@@ -39,6 +58,17 @@ class Layout(NamedTuple):
     """The column of the groups, in either table."""
     facts: Coding
     notes: tuple[str, ...]
+    pauses: Pauses | None = None
+    """Once visits have been laid out."""
+
+    def needs(self, history: int) -> list[str]:
+        """What new data must hold, in sentences."""
+        summed = f" It adds up {listed(self.summed)} within a step." if self.summed else ""
+        return [
+            f"The model reads {listed(self.sensors)} at a step of {self.step}, and looks back over "
+            f"{self.step * history}.{summed}",
+            *([f"Fixed facts in units: {listed(self.facts.levels)}."] if self.facts.levels else []),
+        ]
 
 
 class Ordered(NamedTuple):

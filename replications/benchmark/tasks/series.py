@@ -19,6 +19,7 @@ MAX_CELLS = 200 * 10**6
 _LONGER_THAN_USUAL = 4
 _FAST = Span(3 * 86_400)
 """A pause between visits that is this short is zeros, however short the history."""
+_ROWS_TO_SHOW_AN_INTERVAL = 12  # for each unit
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Series:
     facts: pd.DataFrame
     """Numbers, with a row for each of `units`."""
     notes: tuple[str, ...]
+    has_row: np.ndarray
+    """False for the steps of a gap."""
+    until: np.datetime64
+    """In new data, a step that ends later is still under way, and has no values."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -107,7 +112,10 @@ def lay_out_new(
 ) -> Series:
     """New data in the training data's form, where a fault is only a missing value."""
     # A few visits can look regular, and a few regular rows cannot show their interval.
-    own = own and (interval_of(data) or own)
+    if own and (shown := interval_of(data)):
+        table = data.tables["series"]
+        is_sure = len(table) >= _ROWS_TO_SHOW_AN_INTERVAL * table["unit"].nunique()
+        own = shown if shown.hours < own.hours or is_sure else own
     if own and own.hours > 1.1 * layout.step.hours:
         raise UserError(
             f"The rows of {data.file('series')} are {own} apart, but the training data's step is "
@@ -125,6 +133,9 @@ def _lay_out(
 ) -> Series:
     steps, step = aggregate(data, layout, own, forgiving=limits is not None), layout.step
     bridged = max(history, _FAST.steps(step) if layout.summed and not own else 1)
+    if steps.pauses:
+        longest = (bridged + 2) * step.hours * 3600
+        layout = layout._replace(pauses=steps.pauses._replace(longest=longest))
     begins = (np.diff(steps.unit, prepend=-1) != 0) | (steps.since > bridged + 1)
     place = np.where(begins, 1, steps.since).cumsum() - 1
     if (size := int(place[-1]) + 1) * len(layout.sensors) > MAX_CELLS:
@@ -143,10 +154,14 @@ def _lay_out(
         idle = idle[was_logged(steps.logging, time[idle], step)]
         values[np.ix_(idle, np.isin(layout.sensors, layout.summed))] = 0
 
+    if not np.isnat(steps.until):
+        values[step.after(time) > steps.until] = np.nan
+
+    new_times = time if limits else None
     limits = limits or tuple(_limits(column, record, step) for column in values.T)
     states, notes = np.empty(values.shape, dtype=np.int8), list(steps.notes)
     for number, sensor in enumerate(layout.sensors):
-        found = health.states(values[:, number], record, step.hours, limits[number])
+        found = health.states(values[:, number], record, step.hours, limits[number], new_times)
         states[:, number], failed = found, found > health.State.SILENT
         notes += health.notes(found[failed], steps.units[unit[failed]], sensor, "Units")
     values[states != health.State.SOUND] = np.nan
@@ -165,6 +180,8 @@ def _lay_out(
         _groups(data, layout.group, steps.source[latest], steps.units, unit),
         facts,
         (*notes, *lacking),
+        waited == 0,
+        steps.until,
     )
 
 
@@ -176,7 +193,8 @@ def _limits(values: np.ndarray, record: np.ndarray, step: Span) -> health.Limits
     usual = np.quantile(lengths, 0.99) if len(lengths) else 1
     hours = max(24.0, _LONGER_THAN_USUAL * usual * step.hours)
     # Zero is nothing special to a reading that can be negative.
-    return health.Limits(np.inf if (values < 0).any() else hours, hours)
+    zero_hours, pauses = np.inf if (values < 0).any() else hours, np.diff(np.flatnonzero(read))
+    return health.Limits(zero_hours, hours, every=float(np.median(pauses)) if len(pauses) else 1)
 
 
 def _facts(data: Data, layout: Layout, units: np.ndarray) -> tuple[pd.DataFrame, list[str]]:

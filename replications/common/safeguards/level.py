@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ _FACTORS = (1.15, 1.25, 1.5, 2, 10)
 _HERD_SPANS, _STANDARD_ERRORS = ("1D", "14D"), 2.3
 HERD_MEMORY = pd.Timedelta(days=29)
 """How far back `other_level` looks: a fortnight, to the start of one, and a unit's day."""
+WITHHELD = "level is {:.1f} times the training level, and this method does not adapt"
 
 
 class Moments(NamedTuple):
@@ -105,14 +106,12 @@ def tolerance(rings: Callable[[float], np.ndarray], truth: np.ndarray) -> Tolera
     return Tolerance(1 / reach(-1), reach(1))
 
 
-def other_level(
-    new: pd.DataFrame, training: pd.DataFrame, allowed: Tolerance, each_unit: bool = True
-) -> pd.Series:
+def other_level(new: pd.DataFrame, training: pd.DataFrame, allowed: Tolerance) -> pd.Series:
     """For each new row, why its alarm is withheld, or else an empty text.
 
-    Both frames have `unit` and `level`, and `new` has `time`. The unit's last day (if
-    `each_unit`), and the herd's last day and fortnight, must be at an `allowed` level, or as
-    near as the spread of the training units explains.
+    Both frames have `unit` and `level`, and `new` has `time`. The unit's last day, and the herd's
+    last day and fortnight, must be at an `allowed` level, or as near as the spread of the training
+    units explains.
     """
     theirs = np.log(training.groupby("unit")["level"].mean().clip(lower=1e-9))
     rows = new.sort_values("time", kind="stable")
@@ -122,12 +121,9 @@ def other_level(
     own = pd.Series(days / np.exp(theirs.median()), rows["time"])
 
     def is_off(ratio: pd.Series, units: pd.Series | int) -> pd.Series:
-        chance = np.exp(_STANDARD_ERRORS * theirs.std() / np.sqrt(units))
-        return ~ratio.between(
-            np.minimum(allowed.lowest, 1 / chance), np.maximum(allowed.highest, chance)
-        )
+        return ~ratio.between(*_as_in_training(allowed, theirs, units))
 
-    off = own.where(is_off(own, 1) & each_unit)
+    off = own.where(is_off(own, 1))
     for span in _HERD_SPANS:
         # About how many units the median rests on: each counts at its first row of a period.
         period = rows["time"].dt.floor(span)
@@ -139,6 +135,43 @@ def other_level(
             for running in (own.rolling(span).median(), is_first.rolling(span).sum().clip(lower=1))
         )
         off = herd.where(is_off(herd, units), off)
-    ratio = off.map("{:.1f}".format).astype(str)
-    reason = "level is " + ratio + " times the training level, and this method does not adapt"
+    reason = off.map(WITHHELD.format).astype(str)
     return reason.where(off.notna(), "").set_axis(rows.index).reindex(new.index)
+
+
+class Herd(NamedTuple):
+    off: np.ndarray
+    """The herd's level over the training level, where that is not allowed, and otherwise NaN."""
+    swayed: np.ndarray
+    """Whether it is off, or may have been before the changed rows came."""
+
+
+def of_the_herd(
+    levels: np.ndarray,
+    moment: np.ndarray,
+    changed: np.ndarray,
+    training: np.ndarray,
+    allowed: Tolerance,
+) -> Herd:
+    """For each row, from the median of the `levels` that the units have at its `moment`.
+
+    >>> levels, moment = np.array([1, 1, 5, 1, 4, 5]), np.arange(6) // 3
+    >>> of_the_herd(levels, moment, moment > 0, np.ones(5), Tolerance(0.5, 2)).off.tolist()
+    [nan, nan, nan, 4.0, 4.0, 4.0]
+    """
+    theirs, moment = np.log(pd.Series(training).clip(lower=1e-9)), pd.factorize(moment)[0]
+    ratio = levels / np.exp(theirs.median())
+    herd = pd.Series(ratio).groupby(moment).median().to_numpy()
+    units, unknown = np.bincount(moment, ~np.isnan(ratio)), np.bincount(moment, changed)
+    lowest, highest = _as_in_training(allowed, theirs, units.clip(1))
+    off = np.where((herd < lowest) | (herd > highest), herd, np.nan)
+    # A median is off only if half of its values are.
+    beyond = np.bincount(moment, ~changed & ((ratio < allowed.lowest) | (ratio > allowed.highest)))
+    swayed = (unknown > 0) & (2 * (beyond + unknown) >= units)
+    return Herd(np.where(np.isnan(ratio), np.nan, off[moment]), swayed[moment])
+
+
+def _as_in_training(allowed: Tolerance, logs: pd.Series, units: Any) -> tuple[Any, Any]:
+    """What is allowed, or else what a sample of so many training units could show by chance."""
+    chance = np.exp(_STANDARD_ERRORS * logs.std() / np.sqrt(units))
+    return np.minimum(allowed.lowest, 1 / chance), np.maximum(allowed.highest, chance)

@@ -23,7 +23,7 @@ class Model(NamedTuple):
     highest: float
     """Of the target in training."""
 
-    def forecast(self, past: Past, origins: np.ndarray) -> Forecast:
+    def forecast(self, past: Past, origins: np.ndarray, checked: bool = True) -> Forecast:
         """Without intervals of its own or a `spread`, `low` and `high` are NaN."""
         if self.method.by_origin:  # no batch then holds anything later than its rows' origin
             batches = [np.flatnonzero(origins == origin) for origin in np.unique(origins)]
@@ -31,8 +31,10 @@ class Model(NamedTuple):
             each = zip(pasts, call(self.method, "predict_each", pasts), strict=True)
             said = np.concatenate([_checked(self.method, *pair) for pair in each])
             said = said[np.argsort(np.concatenate(batches))]
-        else:
+        elif checked:
             said = row_by_row(lambda some: _answers(self.method, past[some]), len(past))
+        else:
+            said = _answers(self.method, past)
         value = self.near_what_was_seen(past, said[:, 0])
         low = high = np.full(value.shape, np.nan)
         if self.method.has_intervals:

@@ -7,15 +7,21 @@ import numpy as np
 import pandas as pd
 
 from replications.benchmark import prediction
+from replications.benchmark.incremental.memory import Memory
 from replications.benchmark.numbers import predict as numbers
-from replications.benchmark.prediction import FLAG, Panel, Prediction, Predictor, in_this_process
+from replications.benchmark.prediction import (
+    FLAG,
+    About,
+    Panel,
+    Prediction,
+    Predictor,
+    in_this_process,
+)
 from replications.benchmark.run import Run
-from replications.benchmark.tasks.evaluation import method_named
-from replications.benchmark.tasks.forecast import model, split
-from replications.benchmark.tasks.forecast.adapters import as_forecaster
+from replications.benchmark.tasks import new_rows
+from replications.benchmark.tasks.forecast import model
 from replications.benchmark.tasks.forecast.cases import Grid
-from replications.benchmark.tasks.forecast.problem import problem
-from replications.benchmark.tasks.forecast.settings import ForecastSettings, Lengths
+from replications.benchmark.tasks.forecast.settings import Lengths
 from replications.benchmark.tasks.layout import SERIES, UNITS, Layout
 from replications.benchmark.tasks.nouns import Noun
 from replications.benchmark.tasks.series import lay_out_new
@@ -26,7 +32,6 @@ from replications.common.methods import CHALLENGER
 from replications.common.report import prose
 from replications.common.report.words import some_of
 from replications.common.safeguards import bounds, health
-from replications.common.seeds import derive_seed
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Fitted:
     own: Span | None
     limits: tuple[health.Limits, ...]
     lengths: Lengths
+    slack: int
     measured: numbers.Measured
     by_step: pd.DataFrame
     """The fair test's `mae` and `coverage` at each step ahead."""
@@ -46,40 +52,22 @@ class Fitted:
     notes: list[str]
 
 
-def fit(run: Run[ForecastSettings], name: str) -> Fitted:
-    task = problem(run.data, run.settings)
-    method = method_named(name, task, run)
-    methods, series = {**task.baselines, name: method}, task.grid.series
-    held_out = list(task.held_out(methods, run))
-    prediction.refuse_failure(run.runner.failures, name)
-    fair = pd.concat(held_out, ignore_index=True)
-    scores = task.kind.scores(held_out[-1]).dropna(subset="horizon")
-    whole = split.whole_block(task.grid, run.settings)
-    cases = task.grid.cases(whole.training, whole.known_before)
-    work = partial(model.fit, as_forecaster(name, method), cases, derive_seed(run.seed, "predict"))
-    return Fitted(
-        in_this_process("Final fit", name, work),
-        series.layout,
-        series.own,
-        series.limits,
-        task.grid.lengths,
-        numbers.Measured.of(task.kind, fair, name, task.baselines),
-        scores.pivot(index="horizon", columns="metric", values="value"),
-        task.noun,
-        {key: getattr(one, "label", key) for key, one in methods.items()},
-        task.notes,
-    )
+@dataclass(frozen=True)
+class _NewGrid(Grid):
+    slack: int = 0
+    """That of the training data, or one odd time stamp would change every later forecast."""
 
 
 def apply(fitted: Fitted, new: Data) -> Prediction:
     history, horizon, _ = fitted.lengths
     series = lay_out_new(new, fitted.layout, history, fitted.own, fitted.limits)
-    grid, step, target = Grid(series, fitted.lengths), series.step, series.sensors[0]
+    grid = _NewGrid(series, fitted.lengths, fitted.slack)
+    step, target, is_batch = series.step, series.sensors[0], new.changed is None
     last, reason = _origins(grid)
     said, outside = np.full((3, len(last), horizon), np.nan), np.zeros(len(last), dtype=bool)
     if (able := reason == "").any():
         cases, seen = grid.cases(last[able]), (fitted.model.lowest, fitted.model.highest)
-        work = partial(fitted.model.forecast, past := cases.past(), cases.known_at)
+        work = partial(fitted.model.forecast, past := cases.past(), cases.known_at, is_batch)
         said[:, able] = in_this_process("New rows", "forecast", work)
         outside[able] = prediction.outside(past.target, seen).any(axis=1)
     ends, ahead = last.repeat(horizon), np.tile(np.arange(1, horizon + 1), len(last))
@@ -96,41 +84,71 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
             "fair_mae": fitted.by_step["mae"].reindex(ahead).to_numpy(),
         }
     )
-    measured, noun, latest = fitted.measured, fitted.noun, rows[rows["horizon"] == 1]
+    noun, latest = fitted.noun, rows[rows["horizon"] == 1]
     when = "{:%Y-%m-%d}" if step.hours >= 24 else "{:%Y-%m-%d %H:%M}"
     grace = pd.Timedelta(hours=1.1 * step.hours)
-    scores = measured.scores[measured.method]
-    told = {"target": target, "history": step * history, "rule": bounds.RULE, "flag": FLAG}
+    card = about(fitted)
+    plotted = zip(last, rows.groupby("unit", sort=False), strict=True) if is_batch else ()
     return Prediction(
-        method=fitted.labels[measured.method],
+        method=card.method,
         rows=rows,
         first=[
             *prediction.without_current_score(
                 latest["unit"], latest["known_at"], latest["reason"], grace, noun.many, when
             ),
             *_lacking(grid, last[able]),
-            *measured.warning(f"the forecast of {target}", fitted.labels.__getitem__),
+            *_warning(fitted),
         ],
         summary=[
-            f"“{fitted.labels[measured.method]}” forecasts {target} for {able.sum():,} of "
-            f"{len(last):,} {noun.many}, up to {step * horizon} ahead. In the fair test, "
-            f"{measured.compared()} for the best naive "
-            f"forecast ({fitted.labels[measured.naive]}), and the 95 % intervals held "
-            f"{100 * scores['coverage'].value:.1f} % of the readings."
+            f"“{card.method}” forecasts {target} for {able.sum():,} of {len(last):,} {noun.many}, "
+            f"up to {step * horizon} ahead.",
+            _tested(fitted),
         ],
         errors=[_errors(fitted)],
-        notes=[
-            *prose.paragraphs(__package__, "rows", noun=noun, **told),
-            *series.notes,
-            *numbers.in_training(fitted.notes),
-        ],
+        notes=[*series.notes, *card.notes],
         panels={
             unit: [_panel(grid, row, own)]
-            for row, (unit, own) in zip(last, rows.groupby("unit", sort=False), strict=True)
+            for row, (unit, own) in plotted
             if not own["reason"].iloc[0]
         },
         caption=f"The latest {target} in grey, and the forecast with its 95 % interval.",
     )
+
+
+def about(fitted: Fitted) -> About:
+    (history, horizon, _), layout = fitted.lengths, fitted.layout
+    step, target = layout.step, layout.sensors[0]
+    told = {"target": target, "history": step * history, "rule": bounds.RULE, "flag": FLAG}
+    return About(
+        fitted.labels[fitted.measured.method],
+        f"It forecasts {target} up to {step * horizon} ahead, with a 95 % interval.",
+        layout.needs(history),
+        [*_warning(fitted), _tested(fitted), _errors(fitted)],
+        [
+            *prose.paragraphs(__package__, "rows", noun=fitted.noun, **told),
+            *numbers.in_training(fitted.notes),
+        ],
+    )
+
+
+def _warning(fitted: Fitted) -> list[str]:
+    what = f"the forecast of {fitted.layout.sensors[0]}"
+    return fitted.measured.warning(what, fitted.labels.__getitem__)
+
+
+def _tested(fitted: Fitted) -> str:
+    measured = fitted.measured
+    coverage = measured.scores[measured.method]["coverage"]
+    return (
+        f"In the fair test, {measured.compared()} for the best naive forecast "
+        f"({fitted.labels[measured.naive]}), and the 95 % intervals held "
+        f"{100 * coverage.value:.1f} % of the readings."
+    )
+
+
+def _passed_over(lengths: Lengths) -> int:
+    """The most empty steps after an origin. Beyond its horizon, a forecast is of the past."""
+    return max(lengths.horizon, 2)
 
 
 def _origins(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -142,7 +160,8 @@ def _origins(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     state, rows = series.states[:, 0], np.arange(len(series))
     ends = np.flatnonzero(np.diff(series.unit, append=-1))
     read = np.maximum.accumulate(np.where(state != health.State.SILENT, rows, -1))[ends]
-    last = np.where((read >= 0) & (series.unit[read] == series.unit[ends]), read, ends)
+    near = ends - read <= np.minimum(series.age[ends], _passed_over(grid.lengths))
+    last = np.where(near, read, ends)
     return last, prediction.reasons(
         (state[last] != health.State.SOUND, health.REASONS[state[last]]),
         (~grid.has_past[last], health.TOO_LITTLE_PAST),
@@ -179,4 +198,17 @@ def _panel(grid: Grid, row: int, said: pd.DataFrame) -> Panel:
     return numbers.panel(rows, series.sensors[0][:20], "time", joined=len(said) > 1)
 
 
-PREDICTOR = Predictor((SERIES, UNITS), (CHALLENGER, "lightgbm"), fit, apply)
+def _train(run: Run, name: str) -> Fitted:
+    from replications.benchmark.tasks.forecast.training import train  # too slow for every hour
+
+    return train(run, name)
+
+
+def _memory(fitted: Fitted) -> Memory:
+    form, lengths = (fitted.layout, fitted.own, fitted.limits), fitted.lengths
+    return new_rows.memory(*form, lengths.history, ("unit", "horizon"), _passed_over(lengths))
+
+
+PREDICTOR = Predictor(
+    (SERIES, UNITS), (CHALLENGER, "lightgbm"), _train, apply, memory=_memory, about=about
+)
