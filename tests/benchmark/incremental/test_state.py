@@ -60,7 +60,7 @@ def troubled(seed, visits):
 
 
 @pytest.mark.parametrize("kind", ["alarm", "sums", "visits", "forecast"])
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_split_with_late_and_repeated_rows_ends_as_one_batch(kind, seed):
     tables = troubled(seed, kind == "visits")
     state = assert_as_one_batch(*fitted(kind), tables, seed)

@@ -63,7 +63,7 @@ def test_a_raw_feeder_log_is_summed_to_days_and_forecast(tmp_path, capsys):
 @pytest.fixture(scope="module")
 def fitted():
     tables = {"series": herd()["series"]}
-    return predict.fit(run_of(pose(tables), {"ours": Challenger()}, Data(tables)), "ours")
+    return predict.PREDICTOR.fit(run_of(pose(tables), {"ours": Challenger()}, Data(tables)), "ours")
 
 
 def test_predict_says_why_an_animal_has_no_forecast(fitted):
