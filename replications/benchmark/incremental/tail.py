@@ -83,6 +83,12 @@ class Tail:
         place = self.line.searchsorted(ends) - 1
         return np.where((place >= 0) & (self.unit[place] == units), self.time[place], NEVER)
 
+    def usual_end(self, units: pd.Index | None = None) -> np.datetime64:
+        """Where the middle one of these units ends, since a few clocks may be wrong."""
+        ends = self.before()
+        ends = np.sort(ends if units is None else ends[self.units.get_indexer(units)])
+        return ends[(len(ends) - 1) // 2]
+
     def since(self, times: np.ndarray) -> Tail:
         """Each unit's rows from its own time on. At NaT, all of them."""
         return self[np.flatnonzero(~(self.time < times[self.unit]))]

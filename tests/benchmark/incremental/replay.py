@@ -24,7 +24,7 @@ def pieces(table, time, step, rng, calls):
 def replay(predictor, model, inputs, state=None):
     state, given = state or State(), []
     for tables in inputs:
-        state, found, _ = advance(state, predictor, model, Data(tables))
+        state, found, *_ = advance(state, predictor, model, Data(tables))
         given.append(found.rows)
     return state, given
 
