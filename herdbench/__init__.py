@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from replications.common.errors import UserError
-    from replications.suite.api import check, compare, generate, predict, run
+    from replications.suite.api import check, compare, fit, generate, predict, run
     from replications.suite.audit import audit
+    from replications.suite.saved.model import load
 
-__all__ = ["UserError", "audit", "check", "compare", "generate", "predict", "run"]
+__all__ = ["UserError", "audit", "check", "compare", "fit", "generate", "load", "predict", "run"]
 _HOMES = dict.fromkeys(__all__, "replications.suite.api") | {
     "UserError": "replications.common.errors",
     "audit": "replications.suite.audit",
+    "load": "replications.suite.saved.model",
 }
 
 if not TYPE_CHECKING:  # or editors would accept any name

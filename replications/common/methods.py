@@ -2,7 +2,9 @@
 
 import inspect
 import traceback
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ CHALLENGER = "challenger"
 """The method that runs in the fair test only, apart from the replication."""
 SELECTED = "selected"
 """What a paper's own search chooses on the training data."""
+_TAUGHT = ContextVar[dict[int, int] | None]("taught", default=None)
 
 
 class MethodError(Exception):
@@ -77,8 +80,17 @@ def seeded(method: Any, seed: int) -> Any:
     return copy
 
 
+@contextmanager
+def lessons() -> Iterator[dict[int, int]]:
+    """Notes how many rows each method that is fitted in this process was given, by its `id`."""
+    with _TAUGHT.set(taught := dict[int, int]()):
+        yield taught
+
+
 def call(method: Any, part: str, *arguments: Any) -> Any:
     """Calls the method's `fit`, say, on copies of any arrays, which it may change at will."""
+    if part == "fit" and (taught := _TAUGHT.get()) is not None:
+        taught[id(method)] = len(arguments[0]) if isinstance(arguments[0], Sized) else 0
     copies = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]
     try:
         return getattr(method, part)(*copies)

@@ -1,5 +1,6 @@
 """Amazon's pretrained Chronos models, which forecast without learning from the user's data."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -30,6 +31,11 @@ class Chronos(Forecaster):
     @property
     def label(self) -> str:
         return "Chronos-2" if self.model == Chronos.model else self.model
+
+    @property
+    def fetches(self) -> list[str]:
+        """A saved model may name Amazon's own weights, and any others only if they are trusted."""
+        return [] if re.fullmatch(r"amazon/chronos-[\w-]+", self.model) else [self.model]
 
     @property
     def description(self) -> str:

@@ -3,6 +3,7 @@
 Keywords become the commands' own words, so both are checked and run by the same code.
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from os import PathLike, fspath
@@ -12,16 +13,17 @@ from typing import Any
 import pandas as pd
 
 from replications.common.errors import UserError
-from replications.common.reading.frames import Frames
 from replications.suite import check as checks
 from replications.suite import compare as comparisons
+from replications.suite import fit as fits
 from replications.suite import predict as predictions
 from replications.suite import run as runs
 from replications.suite import synth
 from replications.suite.config import Config, DataConfig, compose, described, options, start_runner
+from replications.suite.output.display import failures_in_brief
+from replications.suite.predictions import Predictions
+from replications.suite.saved.model import Model, Source
 from replications.suite.words import spell
-
-type Source = Frames | str | PathLike[str]
 
 
 def run(
@@ -126,7 +128,7 @@ def predict(
     cache: bool = False,
     show_progress: bool = False,
     **keys: Any,
-) -> predictions.Predictions:
+) -> Predictions:
     """Fits one method on your data, measures its error, and applies it to new data.
 
     Parameters
@@ -154,14 +156,60 @@ def predict(
     >>> {"cow", "time", "alarm"} <= set(alarms.rows)
     True
     """
-    methods = keys.pop("methods", None)
-    if method is not None:
-        name = method if isinstance(method, str) else type(method).__name__
-        methods, keys["only"] = methods if method is name else {name: method}, [name]
-    sources = {"data": data, "input": input}
-    config = _config("predict", study, task, sources, methods, settings, keys)
+    config = _one_method(
+        "predict", study, task, {"data": data, "input": input}, method, settings, keys
+    )
     with start_runner(config.parallel, show_progress, cache) as runner:
-        return predictions.compute(config, runner)
+        return predictions.compute(predictions.planned(config), runner)
+
+
+def fit(
+    *,
+    study: str | None = None,
+    task: str | None = None,
+    data: Source,
+    method: Any = None,
+    settings: Mapping[str, Any] | None = None,
+    cache: bool = False,
+    show_progress: bool = False,
+    **keys: Any,
+) -> Model:
+    """Fits one method on your data and measures its error, for use without those data.
+
+    Parameters
+    ----------
+    data
+        What to learn from, as for `run`.
+    method : str or estimator, optional
+        A configured method's name, or your own estimator. Default: the challenger.
+    study, task, settings, cache, show_progress, **keys
+        As for `run`.
+
+    Returns
+    -------
+    Model
+        With `predict(new)`, `report(new)`, `card` and `save(out)`. Nothing is written before that.
+
+    Raises
+    ------
+    UserError
+        Also for a method that cannot be saved, such as one on H2O.
+
+    Examples
+    --------
+    >>> import herdbench as hb
+    >>> small = {"study": "herd_productivity", "profile": "smoke"}
+    >>> past, new = hb.generate(**small), hb.generate(**small, seed=1)
+    >>> model = hb.fit(data=past, method="printed_network", parallel={"jobs": 1}, **small)
+    >>> {"herd", "quarter", "forecast", "low", "high"} <= set(model.predict(new))
+    True
+    """
+    config = _one_method("fit", study, task, {"data": data}, method, settings, keys)
+    with start_runner(config.parallel, show_progress, cache) as runner:
+        model = fits.compute(fits.Plan.of("fit", config), runner)
+    for sentence in failures_in_brief(runner.failures):
+        warnings.warn(sentence.replace(" (see .failures)", ""), stacklevel=2)
+    return model
 
 
 def generate(
@@ -232,6 +280,22 @@ def compare(
     return comparisons.gather(places, [(name, r.record, r.article) for name, r in named])
 
 
+def _one_method(
+    command: str,
+    study: str | None,
+    task: str | None,
+    sources: Mapping[str, Source | None],
+    method: Any,
+    settings: Mapping[str, Any] | None,
+    keys: dict[str, Any],
+) -> Config:
+    methods = keys.pop("methods", None)
+    if method is not None:
+        name = method if isinstance(method, str) else type(method).__name__
+        methods, keys["only"] = methods if method is name else {name: method}, [name]
+    return _config(command, study, task, sources, methods, settings, keys)
+
+
 def _config(
     command: str,
     study: str | None,
@@ -260,7 +324,7 @@ def _config(
         words += spell(f"data.{key}" if key in DataConfig.model_fields else key, value)
     given = {"study": study, "task": task, **sources, "methods": methods, "settings": settings}
     call = f"herdbench.{command}({_arguments({**given, **keys})})" if objects else None
-    return compose(words, objects, call)
+    return compose(words, objects, call, fits=command in ("fit", "predict"))
 
 
 def _source_words(key: str, source: Source | None, objects: dict[str, Any]) -> Sequence[str]:

@@ -63,7 +63,7 @@ def build_methods(config: Config) -> dict[str, Any]:
         if "_target_" not in spec:
             raise UserError(f"The method {name} needs +methods.{name}._target_=module.Class")
         for target in _targets(spec):
-            _make_importable(name, target)
+            make_importable(f"Cannot build the method {name}", target)
         try:
             methods[name] = instantiate(spec, _convert_="all")
         except InstantiationException as error:
@@ -80,7 +80,7 @@ def _targets(spec: Any) -> Iterator[str]:
         yield from _targets(part)
 
 
-def _make_importable(name: str, target: str) -> None:
+def make_importable(cannot: str, target: str) -> None:
     """The working folder is searched last, and only for a module that is nowhere else.
 
     Local workers inherit the search path.
@@ -88,7 +88,7 @@ def _make_importable(name: str, target: str) -> None:
     *modules, _ = parts = target.split(".")
     if not modules or target.endswith(".py") or not all(map(str.isidentifier, parts)):
         raise UserError(
-            f"Cannot build the method {name}: write its _target_ as module.Class, such as "
+            f"{cannot}: write its _target_ as module.Class, such as "
             f"my_methods.Mine for the class Mine in my_methods.py, not as {target}."
         )
     package, folder = modules[0], Path.cwd()
@@ -98,14 +98,13 @@ def _make_importable(name: str, target: str) -> None:
         if not find_spec(package):
             sys.path.pop()
             raise UserError(
-                f"Cannot build the method {name}: there is no {package}.py in {folder}, and no "
+                f"{cannot}: there is no {package}.py in {folder}, and no "
                 "installed package of that name."
             )
     origin = getattr(sys.modules.get(package), "__file__", None) or _origin(package)
     if (own := folder / f"{package}.py").exists() and origin and Path(origin).resolve() != own:
         raise UserError(
-            f"Cannot build the method {name}: {own.name} has the name of another module "
-            f"({origin}). Rename your file."
+            f"{cannot}: {own.name} has the name of another module ({origin}). Rename your file."
         )
 
 

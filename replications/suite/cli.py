@@ -25,6 +25,8 @@ keys:
   data.encoding=NAME      of text that is not UTF-8, such as cp1252 or utf-16
   data.event_times=MODE   BORIS: elapsed or time_of_day, where an export leaves it open
   input=PATH              with predict: the new data
+  model=MODEL             with predict: a folder from `herdbench fit`, in the place of the data
+  trusted=[module.Class]  your own classes, which that model may use
   data.effect=1           signal in generated data; 0 leaves nothing to predict
   only=[a,b]              run only these methods
   seed=0
@@ -51,6 +53,8 @@ examples:
   herdbench synth study=calving out=example
   herdbench check study=calving data.path=example
   herdbench predict study=calving data.path=example input=new_cows.csv out=alarms.csv
+  herdbench fit task=alarm data.path=my_cows out=model
+  herdbench predict model=model input=this_week out=alarms.csv task.false_alarms=2
 """
 
 

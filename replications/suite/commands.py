@@ -114,6 +114,15 @@ def _check(words: list[str]) -> int:
     return 0
 
 
+def _fit(words: list[str]) -> int:
+    with _loading():
+        from replications.suite.fit import fit
+
+    folder, model, failures = fit(*words, show_progress=True)
+    print(*model.summary, f"Model: {folder}\nIts card: {folder / 'index.html'}", sep="\n\n")
+    return _status(failures)
+
+
 def _predict(words: list[str]) -> int:
     with _loading():
         from replications.suite.predict import predict
@@ -189,8 +198,9 @@ COMMANDS = {
     "check": Command(
         _check, KEY_WORDS, "show what is read from your files, and all their problems"
     ),
+    "fit": Command(_fit, KEY_WORDS, "fit on your data, and save the model with its measured error"),
     "predict": Command(
-        _predict, KEY_WORDS, "fit on your data, and give alarms or forecasts for new data"
+        _predict, KEY_WORDS, "give alarms or forecasts for new data, from a model or your data"
     ),
     "calibrate": Command(
         _calibrate, KEY_WORDS, "measure each protocol's bias on data with a known truth"

@@ -30,6 +30,7 @@ from replications.suite.words import (
     choices,
     first_line,
     parse,
+    positive,
     unknown,
 )
 
@@ -39,10 +40,11 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 SUBJECTS = ("study", "task")
 _GROUPS = (*SUBJECTS, "profile", "engine", "data")
 _NAMES = ("study.name", "task.name", "data.name")
-_FILE_KEYS = (
-    *("data.columns", "data.date_order", "data.timezone", "data.encoding"),
-    *(f"data.{name}" for name in PostureKeys.model_fields),
-)
+_UNSAID: dict[str, Any] = {"columns": {}, "date_order": None, "timezone": None, "encoding": None}
+READING_KEYS = (*_UNSAID, *PostureKeys.model_fields)
+"""Those under `data` that say how files are read."""
+_FILE_KEYS = tuple(f"data.{name}" for name in READING_KEYS)
+_RATE, _ALARM_STUDIES = "study.false_alarms", ("calving", "tail_biting")
 
 
 class _Strict(BaseModel):
@@ -58,6 +60,15 @@ class DataConfig(PostureKeys, _Strict):
     encoding: str | None
     effect: float = Field(ge=0, le=10)
     generator: dict[str, Any]
+
+    @classmethod
+    def of_files(cls, keys: Mapping[str, Any]) -> DataConfig:
+        return cls(name="file", path=None, effect=1, generator={}, **{**_UNSAID, **keys})
+
+    def reading_keys(self) -> dict[str, Any]:
+        """Those that the user has set."""
+        plain = self.of_files({})
+        return {k: v for k in READING_KEYS if (v := getattr(self, k)) != getattr(plain, k)}
 
 
 class Parallel(_Strict):
@@ -89,6 +100,8 @@ class Config(_Strict):
     like: str | None
     input: str | None
     calibration: Calibration
+    false_alarms: float | None = Field(default=None, exclude_if=not_)
+    """`study.false_alarms`, which sets a fitted model's threshold and is no part of a run."""
     _typed: _Typed = PrivateAttr(_Typed((), {}, None))
 
     @property
@@ -153,15 +166,27 @@ def checking(prefix: str = "") -> Iterator[None]:
 
 
 def compose(
-    overrides: Sequence[str], objects: Mapping[str, Any] | None = None, call: str | None = None
+    overrides: Sequence[str],
+    objects: Mapping[str, Any] | None = None,
+    call: str | None = None,
+    fits: bool = False,
 ) -> Config:
+    """`fits` is for the commands that fit one model."""
     words = parse(overrides)
+    rate = words.pop(_RATE, None)
     for word in words.values():
+        if word.key in ("model", "trusted", "state"):
+            raise UserError(f"{word} is for a saved model: herdbench predict model=MODEL …")
         if word.key in _NAMES and word.sign != "~":
             raise UserError(f"Write {word.key.removesuffix('.name')}={word.value}")
         if word.key in ("sweep", "hydra/launcher"):
             raise UserError(f"{word} belongs to a sweep: add -m.")
     groups = _choose_groups(words)
+    if rate and not (fits and groups.get("study") in _ALARM_STUDIES):
+        raise UserError(
+            f"{_RATE} is for `fit` and `predict`, with study={' or '.join(_ALARM_STUDIES)}. "
+            "The alarm task has task.false_alarms."
+        )
     texts = [word for word in words.values() if word.is_free_text]
     others = [word for key, word in words.items() if key not in groups and word not in texts]
     tree = _compose(groups, [])
@@ -175,6 +200,8 @@ def compose(
     for word in texts:
         *branches, leaf = word.key.split(".", 2)
         reduce(getitem, branches, tree)[leaf] = word.setting
+    if rate and rate.value != "null":
+        tree["false_alarms"] = positive(rate.value, _RATE)
     if isinstance(tree.get("only"), str):
         tree["only"] = [tree["only"]]
     for key, given in (objects or {}).items():

@@ -5,8 +5,10 @@ and reads `2024_01` as a number.
 """
 
 import difflib
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,9 +20,10 @@ from hydra.errors import HydraException
 from replications.common.errors import UserError
 
 SWEEP_FLAGS = ("-m", "--multirun")
-NAME_LISTS = ("task.sensors", "task.inputs", "task.sum")
+NAME_LISTS = ("task.sensors", "task.inputs", "task.sum", "trusted")
 _FREE_TEXT = re.compile(
-    r"out|like|input|parallel\.scheduler|data\.(?:path|timezone|lying|encoding|columns\..+)"
+    r"out|like|input|model|state|trusted|parallel\.scheduler"
+    r"|data\.(?:path|timezone|lying|encoding|columns\..+)"
     r"|task\.(?:target|event|group|match|unit_name|sensors|inputs|sum)"
 )
 # In both, a piece in quotes is taken whole.
@@ -104,6 +107,13 @@ def unknown(kind: str, name: str, known: Iterable[str], listed: bool = True) -> 
     hint = f" Did you mean {near[0]}?" if near else ""
     choices = f" Choose from: {', '.join(known)}." if listed else ""
     return UserError(f"Unknown {kind} {name!r}.{hint}{choices}")
+
+
+def positive(value: Any, key: str) -> float:
+    with suppress(TypeError, ValueError):
+        if not isinstance(value, bool) and 0 < float(value) < math.inf:
+            return float(value)
+    raise UserError(f"{key}={value}: give a number above 0.")
 
 
 def first_line(error: BaseException) -> str:

@@ -24,7 +24,7 @@ _BENDS = (0.0, 1.2815515655446004)  # the normal's median, and where its top ten
 _STIFFNESS = 1.0
 _BANDS = (0, 1, 2, 5, 10, 20, 50, 100)
 _FOLDS = 10
-_FINE = 0.02
+_FINE = 0.01
 
 
 def quiet_weight(truth: np.ndarray, rate: float | None) -> float:

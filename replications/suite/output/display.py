@@ -79,7 +79,7 @@ class Shown(ABC):
 
     def __repr__(self) -> str:
         parts = [self._document.title, self._document.banner, *self._brief()]
-        return "\n\n".join(map(_as_text, [*parts, f".{self.tables}", f".{self.figures}"]))
+        return "\n\n".join(map(as_text, [*parts, f".{self.tables}", f".{self.figures}"]))
 
     def _repr_html_(self) -> str:
         names = {"tables": list(self.tables), "figures": list(self.figures)}
@@ -95,7 +95,7 @@ def failures_in_brief(failures: Sequence[Failure]) -> Iterator[str]:
         )
 
 
-def _as_text(item: str | Table) -> str:
+def as_text(item: str | Table) -> str:
     if isinstance(item, str):
         return textwrap.fill(item, _TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
     padded = []
@@ -103,7 +103,7 @@ def _as_text(item: str | Table) -> str:
         width = max(len(cell.text) for cell in column)
         padded.append([(str.rjust if c.numeric else str.ljust)(c.text, width) for c in column])
     rows = ("  ".join(row).rstrip() for row in zip(*padded, strict=True))
-    return "\n".join([_as_text(item.caption), *rows])
+    return "\n".join([as_text(item.caption), *rows])
 
 
 def _drawn(item: Figure, source: str) -> matplotlib.figure.Figure:

@@ -24,9 +24,16 @@ _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 def check_replaceable(folder: Path, manifest: str) -> None:
     """Refuses a folder that cannot be written, or holds files that herdbench did not write so."""
     _check_writable(folder)
-    with locked(folder):  # or another run's swap could look like a stranger's edit
-        _recover(folder.resolve())
+    with settled(folder):  # or another run's swap could look like a stranger's edit
         _check_replaceable(folder, manifest)
+
+
+@contextmanager
+def settled(folder: Path) -> Iterator[None]:
+    """While no other run replaces it."""
+    with locked(folder):
+        _recover(folder.resolve())
+        yield
 
 
 def _check_writable(folder: Path) -> None:

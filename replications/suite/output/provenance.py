@@ -31,6 +31,11 @@ def provenance(
             "checksums": dict(data.checksums),
             "notes": list(data.notes),
         },
+    } | environment()
+
+
+def environment() -> dict[str, Any]:
+    return {
         "versions": {"herdbench": metadata.version("herdbench"), **library_versions()},
         "hardware": {
             "system": platform.system(),
