@@ -60,10 +60,15 @@ def start(study, *words):
     return Run(generated(study), *configured(study, *words), "fast", 0, runner)
 
 
-def apply(study, tables, method=None, *words):
-    method = method or hook(study).defaults[0]
+@cache
+def fitted(study, method, *words):
     run = start(study, *[f"only=[{method}]"] * (method != "selected"), *words)
-    return hook(study).apply(hook(study).fit(run, method), Data(as_input(study, tables)))
+    return hook(study).fit(run, method)
+
+
+def apply(study, tables, method=None, *words):
+    model = fitted(study, method or hook(study).defaults[0], *words)
+    return hook(study).apply(model, Data(as_input(study, tables)))
 
 
 def few_units(study, seed=1):

@@ -32,14 +32,22 @@ class Counts(NamedTuple):
     notes: list[str]
 
 
-def sound_counts(postures: pd.DataFrame, file: str) -> Counts:
-    """A row takes the nearest whole interval after the one before, so a logger may restart."""
+def sound_counts(
+    postures: pd.DataFrame, file: str, model_step: pd.Timedelta | None = None
+) -> Counts:
+    """A row takes the nearest whole interval after the one before, so a logger may restart.
+
+    New data give their `model_step`, which is taken for the interval of cows with one row each.
+    """
     # Categories sort, group and join several times faster than text.
     rows = postures.astype({"cow": "category"}).sort_values(["cow", "time"])
     cow, names = rows["cow"].cat.codes.to_numpy(), rows["cow"].cat.categories.to_numpy(dtype=str)
     follows = np.diff(cow, prepend=-1) == 0
     gaps = (rows["time"].diff() / _MINUTE).to_numpy()
-    minutes = _interval(gaps[follows], cow[follows], file)
+    if model_step is None or follows.any():
+        minutes = _interval(gaps[follows], cow[follows], file)
+    else:
+        minutes = model_step / _MINUTE
     steps = np.where(follows, np.floor(gaps / minutes + 0.5), 1)
     off = np.where(follows, np.abs(gaps / minutes - steps), 0)
 
@@ -62,7 +70,8 @@ def sound_counts(postures: pd.DataFrame, file: str) -> Counts:
     rows = rows.assign(slot=steps.cumsum().astype(int))[kept]
 
     counts = _possible(rows["posture_changes"], minutes, file, notes)
-    states = health.states(counts, cow[kept], minutes / 60, LIMITS)
+    times = None if model_step is None else rows["time"].to_numpy()
+    states = health.states(counts, cow[kept], minutes / 60, LIMITS, times)
     failed = states > health.State.SILENT
     notes += health.notes(states[failed], names[cow[kept][failed]], "posture_changes", "Cows")
     rows = rows.assign(posture_changes=np.where(failed, np.nan, counts), state=states)

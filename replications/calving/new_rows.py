@@ -11,16 +11,17 @@ from replications.common.safeguards import health
 
 
 def trailing_windows(
-    postures: pd.DataFrame, step: pd.Timedelta, width: int, file: str
+    postures: pd.DataFrame, step: pd.Timedelta, width: int, file: str, in_pieces: bool
 ) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
     """A row for each interval of the training data's length, the counts up to it, and notes.
 
     Cows may be logged on different intervals. A row that cannot be scored has a `reason`.
+    Input that comes `in_pieces` is never refused for its interval, which few rows may not show.
     """
     made, notes, why, waiting = [], [], dict[str, str](), postures
     while len(waiting):
         try:
-            counts = sound_counts(waiting, file)
+            counts = sound_counts(waiting, file, step)
         except UserError:
             if not why:
                 raise
@@ -35,13 +36,14 @@ def trailing_windows(
             complaint = f"rows of {theirs} do not add up to the training data's {ours}"
             why |= dict.fromkeys(counts.rows["cow"].unique(), complaint)
         waiting = waiting[waiting["cow"].isin(counts.left_out)]
-    if not made:
+    if not made and not in_pieces:
         raise UserError(f"{file}: {'; '.join(dict.fromkeys(why.values()))}.")
-    rows, windows = pd.concat([rows for rows, _ in made]), np.vstack([w for _, w in made])
-    unused = postures.loc[~postures["cow"].isin(rows["cow"].unique()), ["cow", "time"]]
-    rows = pd.concat([rows, unused.assign(reason=unused["cow"].map(why))], ignore_index=True)
+    done = [cow for rows, _ in made for cow in rows["cow"].unique()]
+    unused = postures.loc[~postures["cow"].isin(done), ["cow", "time"]]
+    unused = unused.assign(posture_changes=np.nan, reason=unused["cow"].map(why))
+    rows = pd.concat([*(rows for rows, _ in made), unused], ignore_index=True)
+    windows = np.vstack([*(own for _, own in made), np.full((len(unused), width), np.nan)])
     rows.insert(2, "known_at", rows["time"] + step)
-    windows = np.pad(windows, ((0, len(rows) - len(windows)), (0, 0)), constant_values=np.nan)
     # Shorter names first, so that cow 2 comes before cow 10.
     order = rows.assign(length=rows["cow"].str.len()).sort_values(["length", "cow", "time"]).index
     return rows.take(order).reset_index(drop=True), windows[order], notes
@@ -52,7 +54,11 @@ def _on_one_line(counts: Counts, parts: int, width: int) -> tuple[pd.DataFrame, 
     given, slot = counts.rows, counts.rows["slot"].to_numpy()
     begins = _begins_a_stretch(given, width * parts)
     stretch, firsts = begins.cumsum() - 1, np.flatnonzero(begins)
-    slot = slot - slot[firsts][stretch]
+    # Sums follow the clock, so that they do not depend on where the input begins.
+    times = given["time"].to_numpy("datetime64[us]")
+    interval = counts.interval.to_timedelta64()
+    phase = (times[firsts] - np.datetime64(0, "us") + interval / 4) // interval % parts
+    slot = slot + (phase - slot[firsts])[stretch]
     # An interval that is still under way gets no row yet, unless it is the only one.
     lengths = np.maximum((np.maximum.reduceat(slot, firsts) + 1) // parts, 1)
     starts = (lengths + width).cumsum() - lengths
@@ -72,16 +78,20 @@ def _on_one_line(counts: Counts, parts: int, width: int) -> tuple[pd.DataFrame, 
     has_past = has_begun.to_numpy() & health.enough_past(counted, width)[at]
     # Times follow the latest row, since a logger may have restarted off its interval.
     latest = places.searchsorted(at * parts, side="right") - 1
-    since = (at * parts - places[latest]) * np.timedelta64(counts.interval)
+    latest = np.maximum(latest, finished.searchsorted(firsts)[own])
+    since = (at * parts - places[latest]) * interval
     columns = {
         "cow": given["cow"].array[finished[latest]].astype("str"),
-        "time": given["time"].to_numpy("datetime64[us]")[finished[latest]] + since,
+        "time": times[finished[latest]] + since,
         "posture_changes": changes[at],
         "reason": reasons(
             (~counted[at], health.REASONS[states]), (~has_past, health.TOO_LITTLE_PAST)
         ),
     }
-    return pd.DataFrame(columns), sliding_window_view(changes, width)[at - width + 1]
+    rows = pd.DataFrame(columns)
+    # Two stretches can begin within one interval.
+    once = np.flatnonzero(rows[["cow", "time"]].ne(rows[["cow", "time"]].shift(-1)).any(axis=1))
+    return rows.take(once), sliding_window_view(changes, width)[at[once] - width + 1]
 
 
 def _begins_a_stretch(rows: pd.DataFrame, gap: int) -> np.ndarray:

@@ -10,10 +10,12 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
+from replications.benchmark.incremental.memory import Memory
 from replications.benchmark.prediction import FLAG, About, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm.threshold import Thresholds
 from replications.calving.alarms import Alarm, as_alarms, fit_with_threshold
+from replications.calving.counts import LIMITS
 from replications.calving.data import SCHEMAS
 from replications.calving.leak_free import FairResults, HeldOutCows, fair_test
 from replications.calving.new_rows import trailing_windows
@@ -132,12 +134,12 @@ def _levels(units: np.ndarray, windows: np.ndarray) -> pd.DataFrame:
 
 
 def cases(fitted: Fitted, new: Data) -> events.Cases:
-    file = new.file("postures")
+    file, in_pieces = new.file("postures"), new.changed is not None
     rows, windows, faults = trailing_windows(
-        new.tables["postures"], fitted.step, fitted.width, file
+        new.tables["postures"], fitted.step, fitted.width, file, in_pieces
     )
     reason = rows.pop("reason").to_numpy(dtype=object, copy=True)
-    if (reason == health.TOO_LITTLE_PAST).all():
+    if (reason == health.TOO_LITTLE_PAST).all() and not in_pieces:
         raise UserError(
             f"{file}: an alarm looks back over {fitted.trailing_hours:g} h, and no cow's counts "
             "span that long. Add earlier rows, or lower study.fair_test.trailing_hours."
@@ -176,4 +178,16 @@ def about(model: events.Model[Fitted]) -> About:
     )
 
 
-PREDICTOR = Predictor((replace(SCHEMAS[0], min_rows=2),), (CHALLENGER, "hmm"), fit, apply, about)
+def memory(model: events.Model[Fitted]) -> Memory:
+    step, width = model.fitted.step, model.fitted.width
+    revises = pd.Timedelta(hours=LIMITS.reach(step / pd.Timedelta(hours=1))) + 2 * step
+    # A window, and an outage before it that is too short to begin the record anew.
+    needs = 2 * width * step + revises
+    if model.fitted.tolerance != (0, np.inf):
+        needs += level.HERD_MEMORY
+    return Memory("postures", ("cow", "time"), step, needs, revises)
+
+
+PREDICTOR = Predictor(
+    (replace(SCHEMAS[0], min_rows=2),), (CHALLENGER, "hmm"), fit, apply, about, memory
+)

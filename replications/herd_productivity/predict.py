@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from replications.benchmark import prediction
+from replications.benchmark.incremental.memory import Memory
 from replications.benchmark.numbers.predict import Model, in_training
 from replications.benchmark.prediction import FLAG, About, Panel, Prediction, Predictor
 from replications.benchmark.run import Run
@@ -20,7 +21,13 @@ from replications.common.report.words import listed
 from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards import bounds, health
 from replications.herd_productivity import quarters
-from replications.herd_productivity.data import SCHEMAS, by_trait, reported_traits, sound_reports
+from replications.herd_productivity.data import (
+    MAX_SPAN_YEARS,
+    SCHEMAS,
+    by_trait,
+    reported_traits,
+    sound_reports,
+)
 from replications.herd_productivity.forecasters import (
     Forecaster,
     as_forecasters,
@@ -94,7 +101,10 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     name, learned, assumed_pigs, notes = fitted
     given = reported_traits(new, assumed_pigs)
     reported = new.tables["herds"].dropna(axis=1, how="all")
-    if not (traits := [trait for trait in learned if trait in reported]):
+    traits = [trait for trait in learned if trait in reported]
+    if not traits and new.changed is not None:
+        traits = list(learned)[:1]
+    if not traits:
         raise UserError(
             f"{new.file('herds')} has no value of a trait that {name} has learned: "
             f"{', '.join(learned)}."
@@ -119,7 +129,7 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
         summary,
         tables,
         notes,
-        _panels(made, given),
+        _panels(made, given) if new.changed is None else {},
         "Each herd's reports in grey, and its next quarter with the 95 % interval.",
     )
 
@@ -134,6 +144,12 @@ def about(fitted: Fitted) -> About:
         [*warnings, *sentences, *tables],
         fitted.notes,
     )
+
+
+def memory(fitted: Fitted) -> Memory:
+    """A forecast rests on all of a herd's reports, and they are few."""
+    quarter, ever = pd.Timedelta(days=92), pd.Timedelta(days=366 * MAX_SPAN_YEARS)
+    return Memory("herds", ("herd", "trait"), quarter, ever, pd.Timedelta(0), "quarter")
 
 
 def _tested(models: Mapping[str, Model]) -> tuple[list[str], list[str], list[Table]]:
@@ -210,4 +226,4 @@ def _panels(rows: pd.DataFrame, given: Mapping[str, Records]) -> dict[str, list[
     return panels
 
 
-PREDICTOR = Predictor(INPUT, (CHALLENGER, "network"), fit, apply, about)
+PREDICTOR = Predictor(INPUT, (CHALLENGER, "network"), fit, apply, about, memory)

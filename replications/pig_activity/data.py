@@ -13,7 +13,14 @@ from replications.common.report.words import by_reason, some_of
 from replications.common.safeguards import health
 from replications.common.tables import parsing
 from replications.common.tables.schema import ERROR_VALUES, Column, Schema, refuse
-from replications.pig_activity.series import STEP, Series, is_in_g, sum_vector, ten_minute_series
+from replications.pig_activity.series import (
+    STEP,
+    STEPS_PER_HOUR,
+    Series,
+    is_in_g,
+    sum_vector,
+    ten_minute_series,
+)
 
 AXES = ["x", "y", "z"]
 # Other columns could hold the smaller ones; an axis is judged against the animal's usual reading.
@@ -23,10 +30,13 @@ _LONGEST = pd.Timedelta(days=MAX_DAYS)
 MAX_ANIMALS = 2000
 # Multiples of an animal's usual sum vector. In milli-g, -999 is an ordinary reading.
 _CODE_ABOVE, _IMPOSSIBLE_ABOVE = 5, 100
+_SLOWEST = 1.05  # steps from one reading to the next
 _OTHER_UNIT_ABOVE = 8  # m/s² are 9.8 times g
 # Gravity never lets an accelerometer read 0, 0, 0, so even one such reading is a fault.
 # One that has fallen off may flicker in its last digit.
 _LIMITS = health.Limits(zero_hours=0, stuck_hours=3, flicker=0.003)
+REACH = pd.Timedelta(hours=_LIMITS.reach(_SLOWEST / STEPS_PER_HOUR))
+"""How long new readings can take to show that a logger had failed."""
 
 SCHEMAS = (
     Schema(
@@ -99,7 +109,8 @@ def read_animals(data: Data, is_new: bool = False) -> Herd:
         is_code = _error_codes(rows[AXES].to_numpy(), lengths)
         coded += [(name, row) for row in sorted(rows.index[is_code])]
         hours = np.median(np.diff(times) / np.timedelta64(1, "h")) if len(rows) > 1 else 1
-        states = health.states(np.where(is_code, np.nan, lengths), 0, float(hours), _LIMITS)
+        read = np.where(is_code, np.nan, lengths)
+        states = health.states(read, 0, float(hours), _LIMITS, times if is_new else None)
         failed[name], sound = states[states > health.State.SILENT], states == health.State.SOUND
         herd.states[name] = _by_step(times, states)
         try:
@@ -156,7 +167,7 @@ def is_constant(values: np.ndarray) -> bool:
 
 def _check_times(times: np.ndarray, row_numbers: pd.Index, most_gaps: float) -> None:
     spans = np.diff(times)
-    if (interval := np.median(spans / STEP)) > 1.05:
+    if (interval := np.median(spans / STEP)) > _SLOWEST:
         raise UserError(
             f"readings are {10 * interval:.0f} min apart, and ten-minute means need "
             "one at least every 10 min"

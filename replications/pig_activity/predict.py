@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from replications.benchmark import prediction
+from replications.benchmark.incremental.memory import Memory
 from replications.benchmark.numbers.measures import MAE
 from replications.benchmark.numbers.predict import Measured, in_training, panel
 from replications.benchmark.numbers.scoring import Numbers
@@ -24,7 +25,7 @@ from replications.common.running.tasks import Runner, Task
 from replications.common.safeguards import bounds, health
 from replications.pig_activity import fair_models
 from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.data import SCHEMAS, Herd, read_animals
+from replications.pig_activity.data import REACH, SCHEMAS, Herd, read_animals
 from replications.pig_activity.fair_models import OneEach, OneForAll
 from replications.pig_activity.leak_free import testable_herd
 from replications.pig_activity.report.labels import method_label, paragraphs
@@ -34,7 +35,9 @@ from replications.pig_activity.windows import Past, Rows
 
 INPUT = (replace(SCHEMAS[0], min_rows=1),)
 DEFAULTS = (CHALLENGER, "ensemble")
-_MEMORY = 7 * STEPS_PER_DAY
+_WEEK = 7 * STEPS_PER_DAY
+_LOOK_BACK = 2 * _WEEK
+"""Of the bounds on a forecast, and of the challenger's summaries."""
 _POOLED = Numbers("animals", (replace(MAE, label="mean absolute error"),))
 _NO_LIMITS = "too few earlier errors to set limits"
 
@@ -95,7 +98,8 @@ def fit(run: Run[PigActivitySettings], name: str) -> Fitted:
 
 def apply(fitted: Fitted, new: Data) -> Prediction:
     given, ahead = read_animals(new, is_new=True), _hours(fitted.horizon)
-    if not given.left_out and max(map(len, given.states.values())) <= fitted.window:
+    in_pieces, longest = new.changed is not None, max(map(len, given.states.values()))
+    if longest <= fitted.window and not (given.left_out or in_pieces):
         raise UserError(
             f"{new.file('acceleration')}: a forecast looks back over {_hours(fitted.window)}, and "
             "no animal's record is longer. Add earlier rows, or shorten study.windows."
@@ -143,6 +147,7 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
         {
             f"Animal {a}": [panel(own, f"Activity ({fitted.unit})", "time", "forecast")]
             for a, own in rows.groupby("animal", sort=False)
+            if not in_pieces
         },
         "Observed ten-minute means in grey, and the forecast with its 95 % interval. Triangles "
         "are unusual.",
@@ -163,6 +168,14 @@ def about(fitted: Fitted) -> About:
         [*warnings, tested, fitted.errors],
         fitted.notes,
     )
+
+
+def memory(fitted: Fitted) -> Memory:
+    """Limits rest on a week of forecasts, each on its own past, and that on a day's level."""
+    forecast = max(_LOOK_BACK, _WEEK + fitted.window) + STEPS_PER_DAY + fitted.horizon
+    step = pd.Timedelta(STEP)
+    needs = (fitted.horizon + _WEEK + forecast) * step + REACH
+    return Memory("acceleration", ("animal", "time"), step, needs, REACH + 2 * step)
 
 
 def _tested(fitted: Fitted) -> tuple[list[str], str]:
@@ -194,8 +207,10 @@ def _new_rows(series: Series, states: pd.Series, window: int, horizon: int) -> R
     ahead = (0, max(steps - len(series), 0) + horizon)
     measured = np.pad(series.measured[:steps], ahead)
     values = np.pad(series.carried, (0, ahead[1]), "edge")[: len(measured)]
-    rows = Rows.of(values, window, horizon, measured)
-    return rows[usable(measured, window)[rows.origins - 1]]
+    rows = replace(Rows.of(values, window, horizon, measured), memory=_LOOK_BACK)
+    # No window begins with a value that was carried over an outage of a week.
+    is_recent = health.readings_in(measured, _WEEK)[rows.origins - window] > 0
+    return rows[usable(measured, window)[rows.origins - 1] & is_recent]
 
 
 def _table(fitted: Fitted, animal: str, given: Herd, said: pd.DataFrame | None) -> pd.DataFrame:
@@ -234,7 +249,7 @@ def _forecasts(fitted: Fitted, animal: str, past: Past) -> pd.DataFrame:
     (start, rows), forecast = past, fitted.models.forecast(animal, past)
     steps, errors = rows.target_positions[:, -1], np.full(len(rows.values), np.nan)
     errors[steps] = np.where(rows.scored[:, -1], rows.targets[:, -1] - forecast, np.nan)
-    limits = bounds.running_limits(errors, rows.horizon, _MEMORY)[:, steps]
+    limits = bounds.running_limits(errors, rows.horizon, _WEEK)[:, steps]
     if animal in fitted.known:
         usual = fitted.models.levels[animal].ratio(rows)[rows.origins - 1] == 1
         limits[:, usual] = fitted.known[animal].limits[:, None]
@@ -261,7 +276,7 @@ def _measured(
     known, new = list[list[int]](), list[list[int]]()
     for errors in (e["model"].to_numpy() for e in by_animal):
         earlier, later = np.array_split(errors, 2)
-        running = bounds.running_limits(errors, horizon, _MEMORY)[:, len(earlier) :]
+        running = bounds.running_limits(errors, horizon, _WEEK)[:, len(earlier) :]
         for counts, (low, high) in [(known, bounds.limits(earlier)), (new, running)]:
             counts.append(
                 [((low <= later) & (later <= high)).sum(), np.isfinite(low + later).sum()]
@@ -274,4 +289,4 @@ def _measured(
     }
 
 
-PREDICTOR = Predictor(INPUT, DEFAULTS, fit, apply, about)
+PREDICTOR = Predictor(INPUT, DEFAULTS, fit, apply, about, memory)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from replications.common.safeguards.bounds import bounded
 
@@ -25,6 +26,8 @@ class Rows:
     """For each row, the position of its first target. They ascend."""
     window: int
     horizon: int
+    memory: int | None = None
+    """How many steps back the bounds look, if not to the start."""
 
     @classmethod
     def of(
@@ -62,10 +65,12 @@ class Rows:
 
     def bounded(self, forecasts: np.ndarray) -> np.ndarray:
         """Kept near the range of the values before each row's origin, and not below zero."""
-        seen = (
-            edge.accumulate(self.values)[self.origins - 1, None]
-            for edge in (np.minimum, np.maximum)
-        )
+        if self.memory is None:
+            edges = [edge.accumulate(self.values) for edge in (np.minimum, np.maximum)]
+        else:
+            recent = pd.Series(np.where(self.scorable, self.values, np.nan)).rolling(self.memory, 1)
+            edges = [recent.min().to_numpy(), recent.max().to_numpy()]
+        seen = (edge[self.origins - 1, None] for edge in edges)
         return bounded(forecasts, *seen).clip(0)
 
     def digest(self) -> bytes:

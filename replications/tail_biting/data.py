@@ -21,6 +21,8 @@ _DAY, _HOUR = pd.Timedelta(days=1), pd.Timedelta(hours=1)
 _EARLY_STAMP = pd.Timedelta(minutes=5)
 _WATER = health.Limits(zero_hours=12, stuck_hours=12, repeats=12)
 _TEMPERATURE = health.Limits(zero_hours=1, stuck_hours=24)  # a coarse one may rest all night
+REACH = max(limits.reach(1) for limits in (_WATER, _TEMPERATURE)) * _HOUR
+"""How long new readings can take to show that a sensor had failed."""
 
 SCHEMAS = (
     Schema(
@@ -118,7 +120,7 @@ def _herd(data: Data, pens: pd.DataFrame, usual_size: float) -> tuple[Herd, list
     names = pens["pen"].mask(
         pens["pen"].duplicated(keep=False), pens["pen"] + " (" + pens["batch"] + ")"
     )
-    readings, states = _readings(sensors, names.to_numpy(dtype=str), days, notes)
+    readings, states = _readings(sensors, names.to_numpy(dtype=str), days, notes, is_new)
     herd = Herd(
         names=names.to_numpy(dtype=str),
         batch=pens["order"].to_numpy(),
@@ -213,7 +215,7 @@ def _one_row_an_hour(
 
 
 def _readings(
-    rows: pd.DataFrame, names: np.ndarray, days: np.ndarray, notes: list[str]
+    rows: pd.DataFrame, names: np.ndarray, days: np.ndarray, notes: list[str], is_new: bool
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """By source: the sound readings, and the state of each day."""
     readings, by_day = {}, {}
@@ -223,7 +225,8 @@ def _readings(
         values = np.full((len(days), 24 * days.max()), np.nan)
         values[rows["stay"], rows["elapsed"] // _HOUR] = rows[column]
         limits = _WATER if source in SQUARE_ROOTED else _TEMPERATURE
-        states = health.states(values, np.arange(len(days))[:, None], 1, limits)
+        times = np.arange(values.shape[1]).astype("timedelta64[h]") if is_new else None
+        states = health.states(values, np.arange(len(days))[:, None], 1, limits, times)
         values[states != health.State.SOUND] = np.nan
         by_day[source] = states.reshape(len(days), -1, 24).max(axis=2)
         complete = by_day[source] == health.State.SOUND

@@ -11,6 +11,7 @@ import pandas as pd
 from replications.benchmark import prediction
 from replications.benchmark.events import predict as events
 from replications.benchmark.events.probability import Calibration
+from replications.benchmark.incremental.memory import Memory
 from replications.benchmark.prediction import FLAG, About, Prediction, Predictor, in_this_process
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm.threshold import Thresholds
@@ -24,7 +25,7 @@ from replications.common.seeds import derive_seed
 from replications.learners.classifiers import OnH2O, Trained
 from replications.learners.h2o.server import require_java
 from replications.tail_biting import ann, baselines, dlm, ensemble, leak_free, windows
-from replications.tail_biting.data import SCHEMAS, assemble, new_pens, usual_pen_size
+from replications.tail_biting.data import REACH, SCHEMAS, assemble, new_pens, usual_pen_size
 from replications.tail_biting.ensemble import FIXED
 from replications.tail_biting.herd import OWN_DAYS, SOURCES, WARNING_DAYS, Herd, at_own_level
 from replications.tail_biting.report import fair_report
@@ -195,6 +196,10 @@ def _rival(run: Run, trial: ann.Trial, name: str) -> tuple[Ensemble | Rival, str
 def cases(model: events.Model[Fitted], new: Data) -> events.Cases:
     """A row for each day of each stay."""
     method_name, method, models, ranges, longest_stay, usual_size = model.fitted
+    if in_pieces := new.changed is not None:
+        sensors = new.tables["sensors"]
+        unread = {SOURCES[name]: np.nan for name in models if SOURCES[name] not in sensors}
+        new = replace(new, tables=new.tables | {"sensors": sensors.assign(**unread)})
     stays, given, notes = new_pens(new, usual_size)
     given = at_own_level(given)
     if absent := [name for name in models if name not in given.states]:
@@ -202,7 +207,7 @@ def cases(model: events.Model[Fitted], new: Data) -> events.Cases:
             f"input: {model.wording.label} needs readings of {_named(absent)} in sensors.csv. To "
             "do without a sensor, remove its column from the training data too."
         )
-    if given.days.max() < 2:
+    if given.days.max() < 2 and not in_pieces:
         raise UserError(
             f"{new.file('sensors')}: a day is judged against a pen's own earlier readings, so the "
             f"input needs two days with all 24 hours of {_named(list(models))}."
@@ -265,5 +270,11 @@ def about(model: events.Model[Fitted]) -> About:
     )
 
 
+def memory(model: events.Model[Fitted]) -> Memory:
+    """The linear models filter each stay from its start."""
+    day = pd.Timedelta(_DAY)
+    return Memory("sensors", ("pen", "date"), day, REACH, REACH + day, "date", starts="start")
+
+
 _INPUT = tuple(replace(schema, min_rows=1) for schema in SCHEMAS if schema.name != "events")
-PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), fit, apply, about, on_h2o=(SELECTED,))
+PREDICTOR = Predictor(_INPUT, (CHALLENGER, SELECTED), fit, apply, about, memory, on_h2o=(SELECTED,))

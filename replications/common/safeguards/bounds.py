@@ -61,10 +61,10 @@ def limits(errors: np.ndarray) -> np.ndarray:
 
 
 def running_limits(errors: np.ndarray, delay: int, memory: int) -> np.ndarray:
-    """For each step, the limits of the last `memory` errors that were known `delay` steps before.
+    """For each step, the limits of the errors of the `memory` steps that ended `delay` before.
 
     `errors` has one for each step, or NaN. The result is by side and step.
     """
-    known = pd.Series(errors).dropna().rolling(memory, min_periods=FEWEST_ERRORS)
+    known = pd.Series(errors).rolling(memory, min_periods=FEWEST_ERRORS)
     sides = pd.concat([known.quantile(1 - _TAIL, "lower"), known.quantile(_TAIL, "higher")], axis=1)
-    return sides.reindex(range(len(errors))).ffill().shift(delay).to_numpy().T
+    return sides.shift(delay).to_numpy().T
