@@ -167,7 +167,7 @@ def cases(fitted: Fitted, new: Data) -> events.Cases:
 
 
 def apply(model: events.Model[Fitted], new: Data) -> Prediction:
-    return events.predict(model, cases(model.fitted, new))
+    return events.predict(model, cases(model.fitted, new), plots=new.changed is None)
 
 
 def about(model: events.Model[Fitted]) -> About:

@@ -259,7 +259,7 @@ def _reasons(
 
 
 def apply(model: events.Model[Fitted], new: Data) -> Prediction:
-    return events.predict(model, cases(model, new))
+    return events.predict(model, cases(model, new), plots=new.changed is None)
 
 
 def about(model: events.Model[Fitted]) -> About:

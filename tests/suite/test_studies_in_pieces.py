@@ -1,12 +1,12 @@
-"""Each study's results from input in pieces are those of one batch, from a state that is trimmed."""
+"""Each study gives the results of one batch from input in pieces, and trims its state."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from tests.benchmark.incremental.replay import assert_as_one_batch, assert_same_rows, replay
 
 from replications.common.data import Data
 from replications.suite.catalogue import load_study
+from tests.benchmark.incremental.replay import assert_as_one_batch, assert_same_rows, replay
 from tests.predicting import as_input, few_units, fitted, hook
 
 START = pd.Timestamp("2030-03-01 05:30")
