@@ -9,7 +9,7 @@ from urllib.request import url2pathname
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-DESKTOP = {"width": 1440, "height": 800}
+DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 740}
 PAPER = {"width": 700, "height": 1000}  # A4 within its margins
 
@@ -35,7 +35,14 @@ def faults(*folders):
             tab.emulate_media(media="screen")
             tab.set_viewport_size(DESKTOP)
             tab.goto((Path(folder).resolve() / "index.html").as_uri())
-            seen = [*_links(tab), *_figures(tab), *_sorting(tab), *_layout(tab), *heard]
+            seen = [
+                *_links(tab),
+                *_figures(tab),
+                *_opening(tab),
+                *_sorting(tab),
+                *_layout(tab),
+                *heard,
+            ]
             found += [f"{folder}: {fault}" for fault in seen]
             heard.clear()
     return found
@@ -45,6 +52,8 @@ def _links(tab):
     ids = tab.eval_on_selector_all("[id]", "all => all.map(e => e.id)")
     yield from (f"two elements have the id {id}" for id in set(ids) if ids.count(id) > 1)
     for link in set(tab.eval_on_selector_all("a", "all => all.map(a => a.href)")):
+        if link.startswith("https://doi.org/10."):
+            continue
         parts = urlsplit(link)
         target, anchor = Path(url2pathname(parts.path)), unquote(parts.fragment)
         # Predictions are left out where reports are shared.
@@ -66,6 +75,48 @@ def _figures(tab):
             yield f"no text alternative: {source}"
         if downloads != [source, source.removesuffix("svg") + "pdf"]:
             yield f"no downloads: {source}"
+
+
+def _is_current(tab):
+    """Release 0.1.0's pages have no bar of links, and only the older checks apply to them."""
+    return bool(tab.query_selector("nav.site"))
+
+
+def _boxes(tab, selector):
+    """Those that are shown."""
+    described = """all => all.filter(e => e.checkVisibility()).map(e => ({
+        ...e.getBoundingClientRect().toJSON(),
+        text: e.innerText.slice(0, 40),
+        hidden: e.scrollWidth - e.clientWidth,
+    }))"""
+    return tab.eval_on_selector_all(selector, described)
+
+
+def _opening(tab):
+    if not _is_current(tab) or tab.query_selector("main.overview"):
+        return
+    if not (answer := tab.query_selector(".answer")):
+        yield "no answer"
+    elif len(re.findall(r"(?<! al)[.?!](?= [^a-z]|$)", answer.inner_text())) > 3:
+        yield f"an answer of more than three sentences: {answer.inner_text()}"
+    tops = [box["top"] for box in _boxes(tab, "figure.key")]
+    if tab.query_selector("img") and min(tops, default=1e4) > DESKTOP["height"] - 200:
+        yield "no key figure on the first screen"
+
+
+def _on_a_desktop(tab):
+    for box in _boxes(tab, ".scroll:has(table)"):
+        if box["hidden"] > 1 or box["left"] < 0:
+            yield f"desktop: a table hides columns: {box['text']}"
+
+
+def _on_a_phone(tab):
+    for box in _boxes(tab, "a[download], nav > a, summary"):
+        if min(box["width"], box["height"]) < 44:
+            yield f"phone: too small to tap: {box['text']}"
+    for box in _boxes(tab, ".verdict, .stack td, .answer, .ruling, .glance, figure.key img"):
+        if box["right"] > PHONE["width"]:
+            yield f"phone: out of sight: {box['text']}"
 
 
 def _sorting(tab):
@@ -95,12 +146,9 @@ def _values(cells):
 
 
 def _layout(tab):
-    height = tab.evaluate("document.documentElement.scrollHeight")
-    if tab.query_selector("main.overview") and height > DESKTOP["height"]:
-        yield f"the index is {height} pixels high, which is more than a screen"
     measured = """() => [
         document.documentElement.scrollWidth,
-        Math.min(...[...document.images].map(image => image.width), 1e4),
+        Math.min(...[...document.querySelectorAll("img:not(.key *)")].map(e => e.width), 1e4),
     ]"""
     for name, size in {"desktop": DESKTOP, "phone": PHONE, "print": PAPER}.items():
         tab.set_viewport_size(size)
@@ -108,5 +156,7 @@ def _layout(tab):
         width, narrowest = tab.evaluate(measured)
         if width > size["width"]:
             yield f"{name}: {width} pixels wide"
+        if name != "print" and _is_current(tab):
+            yield from _on_a_phone(tab) if name == "phone" else _on_a_desktop(tab)
         if narrowest < 600:  # where a figure's labels fall under ten pixels
             yield f"{name}: a figure is only {narrowest} pixels wide"

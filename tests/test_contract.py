@@ -115,7 +115,7 @@ def test_the_methods_paragraph_cites_the_study_and_every_table_has_its_latex(stu
 
 def test_the_page_names_its_data_first_and_shows_no_raw_value(outcome):
     html = page(outcome)
-    assert html.index("Synthetic data") < html.index("Finding")
+    assert html.index("Synthetic data") < html.index("<figure")
     assert not re.search(r"\bnan\b|np\.float|<NA>", html)
 
 

@@ -3,6 +3,7 @@
 Scores that no contest covers, such as those of a diagnostic, are never ranked.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +21,19 @@ class Metric(NamedTuple):
 
 
 AUC = Metric("auc", "AUC", higher_is_better=True, perfect=1)
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+class Names(NamedTuple):
+    """From those in `scores.csv` to those for a reader."""
+
+    method: Callable[[str], str] = str
+    task: Callable[[str], str] = _spaced
+    paper: str | None = None
+    """The method that stands for the paper."""
 
 
 class Unpaired(NamedTuple):
@@ -42,6 +56,8 @@ class Contest:
 
     Runs that differ in any other such key are never ranked together.
     """
+    by_largest: tuple[str, ...] = ()
+    """Keys of lists, of which only the largest value is a part of the test."""
     seed_picks_cases: bool = False
     """Whether another seed tests on other rows of the same data."""
     tasks: tuple[str, ...] | None = None

@@ -97,5 +97,7 @@ class Calibration:
     """One of `effects`, at which the sizes are compared."""
     reference: Callable[[int, float], Any] | None = None
     """From a seed and an effect to what all trials share, such as a costly fresh sample."""
+    published: str = ""
+    """What in the published protocol could bias its score, in a sentence. A task has none."""
     every_method: bool = False
     """Whether `trial` takes the configured `methods`, and has keys of (measure, method)."""

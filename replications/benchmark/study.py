@@ -10,12 +10,12 @@ from dataclasses import dataclass, field, fields
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from replications.benchmark.contests import Contest, Names
 from replications.benchmark.run import Engine, Run, Settings
 from replications.common.data import Data, PublicData, Tables
 from replications.common.tables.schema import Schema
 
 if TYPE_CHECKING:
-    from replications.benchmark.contests import Contest
     from replications.benchmark.prediction import Predictor
     from replications.benchmark.simulation import Calibration, Fidelity
     from replications.common.article import Article
@@ -81,6 +81,8 @@ class Study:
     """The paper's tables and figures in its order: every article must account for each."""
     contests: Part[Sequence[Contest]] = Part()
     """How runs are ranked in a comparison."""
+    names: Part[Names] = Part(Names())
+    """How a comparison calls its methods and tasks."""
     predictor: Part[Predictor] = Part()
     entrant: Adapted | None = None
 

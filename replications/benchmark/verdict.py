@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from replications.benchmark.contests import Metric
 from replications.benchmark.kinds import Kind
 from replications.benchmark.scores import PREDICTION_COLUMNS
-from replications.common.intervals import Estimate
+from replications.common.intervals import Estimate, critical
 from replications.common.over_seeds import SEED_NUMBER, OverSeeds
 from replications.common.paired import Paired, holm
 
@@ -61,6 +62,18 @@ def against(paired: Paired | OverSeeds, higher_is_better: bool, reference: str) 
     pairs = {name: (name, reference) for name in paired.values.index.drop(reference)}
     order = 1 if higher_is_better else -1
     return corrected({name: Gain(*paired.difference(*two[::order])) for name, two in pairs.items()})
+
+
+def over_chance(auc: Estimate) -> Gain:
+    """Its p is under 0.05 just when the AUC's interval, made on the logit scale, leaves out 0.5.
+
+    >>> round(over_chance(Estimate(0.7, 0.5, 0.85, 20)).p, 6)
+    0.05
+    """
+    centre, end = scipy.special.logit([auc.value, auc.low if auc.value > 0.5 else auc.high])
+    t = critical(auc.n - 1) * centre / (centre - end) if auc.low < auc.high else np.nan
+    p = 1.0 if auc.value == 0.5 else float(2 * scipy.special.stdtr(auc.n - 1, -abs(t)))
+    return Gain(Estimate(auc.value - 0.5, auc.low - 0.5, auc.high - 0.5, auc.n), p)
 
 
 def bare(predictions: pd.DataFrame, **labels: str) -> pd.DataFrame:
@@ -118,7 +131,10 @@ class Verdict:
 
 def judge(kind: Kind, predictions: pd.DataFrame, baselines: Collection[str]) -> Verdict:
     """For one protocol and task. At least one of the naive `baselines` must have predictions."""
-    metric, paired = kind.metric, kind.paired(predictions)
+    return verdict_on(kind.paired(predictions), kind.metric, baselines)
+
+
+def verdict_on(paired: OverSeeds, metric: Metric, baselines: Collection[str]) -> Verdict:
     losses = paired.values * (-1 if metric.higher_is_better else 1)
     order = sorted(losses.index, key=lambda name: (losses[name], name not in baselines))
     naive = [name for name in order if name in baselines]

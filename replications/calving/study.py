@@ -19,6 +19,7 @@ STUDY = Study(
     compute="replications.calving.results:compute",
     report="replications.calving.report.article:article",
     contests="replications.calving.results:CONTESTS",
+    names="replications.calving.report.labels:NAMES",
     predictor="replications.calving.predict:PREDICTOR",
     entrant=Adapted("alarm", "hmm", ("borchers2017", "ruiz_calving")),
     fidelity="replications.calving.simulation.fidelity:FIDELITY",

@@ -15,6 +15,7 @@ STUDY = Study(
     compute="replications.herd_productivity.results:compute",
     report="replications.herd_productivity.report.article:article",
     contests="replications.herd_productivity.results:CONTESTS",
+    names="replications.herd_productivity.report.labels:NAMES",
     predictor="replications.herd_productivity.predict:PREDICTOR",
     entrant=Adapted("forecast", "mixed_model", ("madouasse_herds",)),
     fidelity="replications.herd_productivity.simulation.fidelity:FIDELITY",

@@ -172,12 +172,13 @@ def _truth(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     return rows.targets, rows.scored
 
 
-# `windows` is part of the fair test: its longest one sets where testing starts.
+# The longest window sets where the fair test starts.
 _FAIR = Contest(
     "leak_free",
     "Fair test",
     replace(KIND, measures=(KIND.measure("mae"),)),
     method_settings=("stack_folds", "diagnostic", "fair_windows"),
+    by_largest=("windows",),
     caveat="MAE is in the unit of the accelerations, which is g in synthetic data.",
 )
 _PUBLISHED = Contest("paper", "As published", KIND, (*_FAIR.method_settings, "windows"))

@@ -27,6 +27,7 @@ STUDY = Study(
     report="replications.pig_activity.report.article:article",
     exhibits=(*(f"figure{number}" for number in range(1, 14)), "table1", "figure14", "figure15"),
     contests="replications.pig_activity.results:CONTESTS",
+    names="replications.pig_activity.report.labels:NAMES",
     predictor="replications.pig_activity.predict:PREDICTOR",
     entrant=Adapted("forecast", "stack", ("agroscope_cattle", "bovheat_activity")),
     generate="synthetic.pig_activity:generate",

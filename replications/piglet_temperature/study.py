@@ -20,6 +20,7 @@ STUDY = Study(
     compute="replications.piglet_temperature.results:compute",
     report="replications.piglet_temperature.report.article:article",
     contests="replications.piglet_temperature.results:CONTESTS",
+    names="replications.piglet_temperature.report.labels:NAMES",
     predictor="replications.piglet_temperature.predict:PREDICTOR",
     entrant=Adapted("regression", "selected", own_data=True),
     fidelity="replications.piglet_temperature.simulation.fidelity:FIDELITY",

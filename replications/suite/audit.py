@@ -30,7 +30,7 @@ from replications.suite.words import Word, names_and_keys, unknown
 MANIFEST = "audit.json"
 _COLUMNS = "data.columns."
 _OF_THE_FILE = ("date_order", "encoding")
-_BANNER = "Only the predictions were seen, and not the data or the code that made them."
+_BANNER = "This audit saw only the predictions, and not the data or the code that made them."
 
 
 def audit(predictions: pd.DataFrame | str | PathLike[str], **keys: Any) -> Audit:
@@ -116,7 +116,9 @@ class Audit(Shown):
         made = page(scored, run_checks(scored), keys, [*found.notes, *predictions.notes])
         name = found.paths[0].name if found.paths else "a data frame"
         title, whose = f"An audit of {name}", f"Predictions from {name}"
-        super().__init__(Document(title, _BANNER, whose, made.sections))
+        super().__init__(
+            Document(title, _BANNER, whose, made.sections, made.answer, "scores", ("scores.csv",))
+        )
         self.finding, self.checks, self.scores = made.answer, made.checks, scored.scores.copy()
         self._scores, self._files = scored.scores, [path.resolve() for path in found.paths]
         checksums = {path.name: checksum(path) for path in found.paths}

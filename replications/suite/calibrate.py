@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from replications.common.article import Section
 from replications.common.errors import UserError
 from replications.common.running.fingerprint import library_versions
 from replications.common.running.tasks import Failure
@@ -13,9 +12,10 @@ from replications.suite import pages
 from replications.suite.catalogue import build_methods, load_study
 from replications.suite.config import SUBJECTS, compose, options, start_runner
 from replications.suite.output import folders
-from replications.suite.output.documents import Document, write_document
+from replications.suite.output.documents import write_document
 from replications.suite.output.run_files import write_csv
-from replications.suite.synthesis.calibration_page import Calibrated, overview, study_section
+from replications.suite.synthesis.calibrated import Calibrated
+from replications.suite.synthesis.calibration_page import TRIALS, calibration_page
 from replications.suite.synthesis.trials import run_trials
 from replications.suite.words import parse
 
@@ -46,29 +46,26 @@ def calibrate(*overrides: str, show_progress: bool = False) -> tuple[Path, list[
             trials = run_trials(name, study.calibration, repeats, config.seed, runner, methods)
             labels = {key: getattr(method, "label", key) for key, method in methods.items()}
             studies.append(Calibrated(name, study.title, study.calibration, trials, labels))
-        sections = [overview(studies), *(study_section(s) for s in studies if len(s.trials))]
-        if runner.failures:
-            causes = [
-                f"{f.stage} (effect, size, repeat: {f.task}): {f.cause}" for f in runner.failures
-            ]
-            sections.insert(1, Section(f"Repeats that failed: {len(causes)}", causes[:20]))
         command = shlex.join(["herdbench", "calibrate", *overrides])
-        banner = (
-            f"Synthetic data, {repeats} repeats for each effect. This page tests the protocols, "
-            f"and is no evidence about the papers' animals. Made with: {command}"
-        )
+        causes = [f"{f.stage} (effect, size, repeat: {f.task}): {f.cause}" for f in runner.failures]
+        document = calibration_page(studies, repeats, command, causes)
         record = {
             "command": command,
+            "answer": document.answer,
             "repeats": repeats,
             "versions": library_versions(),
             "stages": [stage._asdict() for stage in runner.stages],
             "failed_tasks": [failure._asdict() for failure in runner.failures],
         }
         with folders.replacing(folder, MANIFEST, record) as draft:
-            document = Document("How biased is each protocol?", banner, "Synthetic data", sections)
             write_document(draft, document, runner)
             every_trial = pd.concat({s.name: s.trials for s in studies}, names=["study"])
-            write_csv(every_trial.reset_index(level="study").round(8), draft / "trials.csv")
+            write_csv(every_trial.reset_index(level="study").round(8), draft / TRIALS)
     if not config.out:
         pages.update_index(folder.parent)
     return folder, runner.failures
+
+
+def answer_in(folder: Path) -> str:
+    """What a calibration's page opens with."""
+    return (folders.read_manifest(folder / MANIFEST) or {}).get("answer", "")

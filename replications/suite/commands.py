@@ -58,7 +58,7 @@ def _run(words: list[str]) -> int:
     if any(word in SWEEP_FLAGS for word in words):
         return _sweep([word for word in words if word not in SWEEP_FLAGS])
     outcome = run(*words, show_progress=True)
-    print(*outcome.article.finding, f"Report: {outcome.folder / 'index.html'}", sep="\n\n")
+    print(*outcome.article.paragraphs, f"Report: {outcome.folder / 'index.html'}", sep="\n\n")
     return _status(outcome.failures)
 
 
@@ -70,7 +70,7 @@ def _sweep(words: list[str]) -> int:
     except SweepError as error:
         print(error, file=sys.stderr)
         return 1
-    print(f"Comparison: {comparison.folder / 'index.html'}")
+    print(comparison.answer, f"Comparison: {comparison.folder / 'index.html'}", sep="\n\n")
     for failure in comparison.failures:
         print(f"Failed: job {failure.job} ({failure.settings}): {failure.cause}", file=sys.stderr)
     return 1 if comparison.failures else 0
@@ -90,7 +90,7 @@ def _compare(words: list[str]) -> int:
 
     names, out, jobs = _places(words)
     comparison = compare(*names, out=out, jobs=jobs, show_progress=True)
-    print(f"Comparison: {comparison.folder / 'index.html'}")
+    print(comparison.answer, f"Comparison: {comparison.folder / 'index.html'}", sep="\n\n")
     return 0
 
 
@@ -134,10 +134,10 @@ def _predict(words: list[str]) -> int:
 
 def _calibrate(words: list[str]) -> int:
     with _loading():
-        from replications.suite.calibrate import calibrate
+        from replications.suite.calibrate import answer_in, calibrate
 
     folder, failures = calibrate(*words, show_progress=True)
-    print(f"Report: {folder / 'index.html'}")
+    print(answer_in(folder), f"Report: {folder / 'index.html'}", sep="\n\n")
     if failures:
         print(f"{len(failures)} repeats failed. The first: {failures[0].cause}", file=sys.stderr)
     return 1 if failures else 0

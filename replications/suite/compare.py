@@ -13,10 +13,11 @@ from replications.common.article import Article, Table
 from replications.common.errors import UserError
 from replications.common.intervals import Estimate
 from replications.common.running.tasks import Runner
+from replications.suite import pages
 from replications.suite.comparison.page import Comparison, FailedJob, Page, comparison_page
 from replications.suite.comparison.runs import find_runs, held_run, read_runs
 from replications.suite.config import Parallel, start_runner
-from replications.suite.output import folders
+from replications.suite.output import folders, site
 from replications.suite.output.display import Shown
 from replications.suite.output.provenance import saved_to
 
@@ -36,7 +37,13 @@ def compare(
     name = hashlib.sha256(repr(list(map(str, compared.folders))).encode()).hexdigest()[:8]
     folder = Path(out).expanduser() if out else Path("reports", "comparisons", name)
     with start_runner(Parallel(jobs=jobs, scheduler=None), show_progress) as runner:
-        return compared.write(folder, runner)
+        written = compared.write(folder, runner)
+    # An index lists the comparisons that lie under it, or in the default place beside it.
+    for root in {run.parent.parent for run in compared.folders}:
+        is_listed = folder.resolve().is_relative_to(root if out else root.parent)
+        if is_listed and pages.has_index(root):
+            pages.update_index(root)
+    return written
 
 
 def gather(
@@ -63,8 +70,9 @@ def gather(
         "command": f"herdbench.compare({', '.join(given)})" if results else command,
         "runs": {run.name: run.record["command"] for run in runs},
     }
+    named = {run.name: path for run, path in zip(runs, found, strict=False)}
     owned = [*found, *(path for path, record in sweeps.items() if record)]
-    return Compared(comparison_page(runs, failed), record, owned)
+    return Compared(comparison_page(runs, failed), record, owned, named)
 
 
 class Compared(Shown):
@@ -74,15 +82,20 @@ class Compared(Shown):
     ----------
     rankings, differences, scores : DataFrame
         As in the files of those names that `save` writes.
+    finding : str
+        The answer, in up to three sentences.
     tables, figures, captions : mapping
         Those of the page, by name.
     failures : list
         Jobs that failed, and fits that failed in the others.
     """
 
-    def __init__(self, page: Page, record: dict[str, Any], compared: Sequence[Path]) -> None:
+    def __init__(
+        self, page: Page, record: dict[str, Any], compared: Sequence[Path], runs: Mapping[str, Path]
+    ) -> None:
         super().__init__(page.document)
-        self._page, self._record, self.folders = page, record, compared
+        self._page, self._record, self.folders, self._runs = page, record, compared, runs
+        self.finding = page.document.answer
         self.rankings = page.rankings.copy(deep=False)
         self.differences = page.differences.copy(deep=False)
         self.scores, self.failures = page.scores.copy(deep=False), page.failures
@@ -104,10 +117,14 @@ class Compared(Shown):
                     f"out: {folder} overlaps {owned}, which is compared. Choose another."
                 )
         folders.check_replaceable(folder, MANIFEST)
-        with folders.replacing(folder, MANIFEST, saved_to(self._record, folder)) as draft:
-            return self._page.write(draft, runner)._replace(folder=folder)
+        about = {"title": self._document.title, "folders": site.relative(self._runs, folder)}
+        with folders.replacing(folder, MANIFEST, saved_to(self._record, folder) | about) as draft:
+            written = self._page.write(draft, runner)._replace(folder=folder)
+        site.link_comparison(folder, self._runs)
+        return written
 
-    def _brief(self) -> Iterator[Table]:
+    def _brief(self) -> Iterator[str | Table]:
+        yield self.finding
         for _, rows in self._page.rankings.groupby("ranking"):
             study, data, protocol, task, metric = rows.iloc[0][_ABOUT]
             scores = [Estimate(*row) for row in rows[["value", "low", "high"]].to_numpy(float)]

@@ -18,6 +18,7 @@ _QUESTION = re.compile(
     r"task\.(target|event|sensors|inputs|step|sum|history|horizon|group|hold_out|match|unit_name)"
 )
 _NOT_SET = "not set"
+_LIMITS = ("only", "study.fair_windows")
 
 
 class Departure(NamedTuple):
@@ -35,6 +36,12 @@ class Departure(NamedTuple):
     def is_choice(self) -> bool:
         """Whether it describes a task's data or question, or fills in what has no default."""
         return self.paper == _NOT_SET or bool(_QUESTION.fullmatch(self.key))
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """Its row of a report's table."""
+        full = "all" if self.paper == _NOT_SET and self.key in _LIMITS else self.paper
+        return self.meaning, _grouped(self.here), _grouped(full), self.key
 
     @property
     def share(self) -> float | None:
@@ -69,31 +76,50 @@ def departures(study: Study, config: Config) -> list[Departure]:
 
 
 def in_brief(found: Sequence[Departure]) -> list[str]:
-    """A few words on each. Settings of one kind that are cut alike share theirs.
+    """A plain clause on each. Settings of one kind that are cut alike share theirs.
 
     >>> in_brief([Departure("methods.lstm.epochs", "", "100", "1000")])
-    ['lstm epochs 100 instead of 1000']
-    >>> in_brief([Departure(f"study.fair_test.candidates.{x}", "Tries", "2", "20") for x in "ab"])
-    ['fair test candidates cut to 10 %']
+    ['the method lstm has its epochs set to 100 instead of 1,000']
+    >>> in_brief([Departure(f"study.tries.{x}", f"Tries ({x})", "2", "20") for x in "ab"])
+    ['tries (a, b): 10 % of the full number']
     """
     phrases = []
-    for (_, share), alike in groupby(found, lambda d: (d.meaning, d.share)):
+    for (meaning, share), alike in groupby(found, lambda d: (d.meaning.split(" (")[0], d.share)):
         group = list(alike)
         if len(group) > 1 and share and share < 1 and group[0].key.startswith(_SETTINGS):
-            phrases.append(f"{_words(group[0].key.rpartition('.')[0])} cut to {100 * share:.3g} %")
+            parts = ", ".join(departure.key.rpartition(".")[2] for departure in group)
+            phrases.append(f"{_lower(meaning)} ({parts}): {100 * share:.3g} % of the full number")
         else:
             phrases += [_phrase(departure) for departure in group]
     return phrases
 
 
 def _phrase(departure: Departure) -> str:
-    if departure.key == "engine":
-        return "the fast engine instead of the study's own libraries"
-    if departure.paper != _NOT_SET:
-        return f"{_words(departure.key)} {departure.here} instead of {departure.paper}"
-    if departure.key.startswith(_SETTINGS) and departure.meaning:
-        return f"{departure.meaning[0].lower()}{departure.meaning[1:]}: {departure.here}"
-    return f"{_words(departure.key)} {departure.here}"
+    key, meaning, here, paper = departure
+    values = _grouped(here) + f" instead of {_grouped(paper)}" * (paper != _NOT_SET)
+    match key.split("."):
+        case ["engine"]:
+            return "the models were fitted with faster code than the study's own libraries"
+        case ["only"]:
+            return f"of the methods, only {here} ran beside the baselines"
+        case ["study", "fair_windows"]:
+            windows = "longest window" if here == "1" else f"{here} longest windows"
+            return f"the fair test was run only for the {windows} of history"
+        case ["methods", name, "_target_"]:
+            return f"the method {name} is {values}"
+        case ["methods", name, *path]:
+            return f"the method {name} has its {_words('.'.join(path))} set to {values}"
+        case ["data", *_, name]:
+            return f"the generator has its {_words(name)} set to {values}"
+    return f"{_lower(meaning or _words(key))}: {values}"
+
+
+def _lower(text: str) -> str:
+    return text if text[1:2].isupper() else text[:1].lower() + text[1:]
+
+
+def _grouped(value: str) -> str:
+    return f"{int(value):,}" if value.isdecimal() else value
 
 
 def _words(key: str) -> str:
@@ -148,10 +174,11 @@ def _meaning(study: Study, key: str) -> str:
         return f"The method {path[0]}: its {_words('.'.join(path[1:]))}"
     meaning = {
         "only": "Methods that were run",
-        "data": "A setting of the generator",
+        "data": f"The generator: its {_words(path[-1] if path else '')}",
     }.get(section, "")
     model: Any = study.settings if section in SUBJECTS else None
     for name in path:
         if field := getattr(model, "model_fields", {}).get(name):
-            meaning, model = field.description or meaning, field.annotation
+            within = f"{meaning} ({name})" if meaning else ""
+            meaning, model = field.description or within, field.annotation
     return meaning

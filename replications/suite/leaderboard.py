@@ -24,8 +24,8 @@ MANIFEST = "leaderboard.json"
 _TITLE = "Which method works best on real animals?"
 _BANNER = (
     "Public data from real animals, each set credited with its terms under “The data sets”. "
-    "Only gorczyca2018 is the data of a study that herdbench replicates. This page holds scores, "
-    "and no row of the data."
+    "Only one set, gorczyca2018, is the own data of a study that herdbench replicates. This page "
+    "holds scores, and no row of the data."
 )
 
 
@@ -45,7 +45,6 @@ def leaderboard(*overrides: str, show_progress: bool = False) -> Leaderboard:
         if planned.publish and found.absent:
             raise UserError(f"publish=true needs every peer. Absent: {', '.join(found.absent)}.")
         command = shlex.join(["herdbench", "leaderboard", *overrides])
-        sections = page.sections(found, command, planned.is_standard)
         record = {
             "command": command,
             "fingerprint": found.fingerprint,
@@ -56,7 +55,7 @@ def leaderboard(*overrides: str, show_progress: bool = False) -> Leaderboard:
             },
         }
         with folders.replacing(folder, MANIFEST, record) as draft:
-            write_document(draft, Document(_TITLE, _BANNER, "Public real data", sections), runner)
+            write_document(draft, document(found, command, planned.is_standard), runner)
             write_csv(long_table(found.rounds), draft / page.CSV)
     if planned.publish:
         results.PUBLISHED.write_text(found.model_dump_json() + "\n", encoding="utf-8")
@@ -64,6 +63,11 @@ def leaderboard(*overrides: str, show_progress: bool = False) -> Leaderboard:
         if not planned.out and (root / "index.html").exists():
             pages.update_index(root)
     return Leaderboard(folder, found)
+
+
+def document(found: Results, command: str, is_standard: bool) -> Document:
+    sections, (answer, *_) = page.sections(found, command, is_standard), page.answer(found)
+    return Document(_TITLE, _BANNER, "Public real data", sections, answer, page.KEY_FIGURE)
 
 
 def _peer_versions(fields: list[Field]) -> dict[str, str]:

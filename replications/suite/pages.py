@@ -1,7 +1,8 @@
 """HTML pages. Jinja escapes all text, the user's included."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
@@ -11,16 +12,17 @@ import jinja2
 import pandas as pd
 
 from replications.benchmark.study import Study
-from replications.common.article import Article, Section, Table
+from replications.common.article import Article, Figure, Item, Section, Table, Unavailable
 from replications.common.data import Data
 from replications.common.intervals import Estimate
 from replications.common.report.claims import Claim
 from replications.suite.departures import Departure, in_brief
-from replications.suite.output import overview
+from replications.suite.output import glance, mentions, overview, site
 from replications.suite.output.folders import locked
 
 _MOST_ROWS_SHOWN = 150
 _OUR_MARK = '<meta name="generator" content="herdbench">'
+_RUN_FILES = ("scores.csv", "claims.csv", "run.json", "methods.md", "references.bib")
 
 
 class Cell(NamedTuple):
@@ -28,43 +30,144 @@ class Cell(NamedTuple):
     numeric: bool
 
 
-def report_page(study: Study, data: Data, article: Article, record: Mapping[str, Any]) -> str:
-    template = _templates().get_template("report.html")
-    changed = [Departure(**departure) for departure in record["departures"]]
-    return template.render(study=study, data=data, article=article, run=record, departures=changed)
+class Document(NamedTuple):
+    """Any page but a run's report."""
+
+    title: str
+    banner: str
+    """Whose data the page shows, and what they cannot show."""
+    source: str
+    """The same in a few words, for every table and figure."""
+    sections: Sequence[Section]
+    answer: str = ""
+    """What the page opens with: at most three sentences. By default, the first ones."""
+    key_figure: str = ""
+    """The name of one of its figures, which moves up to stand below the answer."""
+    files: Collection[str] = ()
+    """Those beside the page, which become links where its text names them."""
 
 
-def plain_page(title: str, banner: str, sections: Sequence[Section], source: str) -> str:
-    """Any page but a study's report. `source` names the data of tables that name none."""
-    template = _templates().get_template("plain.html")
-    return template.render(title=title, banner=banner, sections=sections, source=source)
+def report_page(
+    study: Study, data: Data, article: Article, record: Mapping[str, Any], folder: str
+) -> str:
+    """`folder` is the name by which the browser's tab tells the run from others."""
+    anchors = {"The finding in detail": "finding"} if article.paragraphs[1:] else {}
+    anchors |= {} if study.is_task else {"Each published result, checked": "claims"}
+    anchors |= {"Data": "data"} | _anchors(article.sections)
+    anchors |= {"Settings": "departures"} if study.is_task else {"Errata": "errata"}
+    anchors |= {} if study.is_task else {"Departures": "departures"}
+    anchors |= {"How this page was made": "provenance"}
+    texts = [*article.paragraphs, *(claim.description for claim in article.claims)]
+    return _render(
+        "report.html",
+        **_shared(article.sections, anchors, article.key_figure, _RUN_FILES),
+        abbreviations=mentions.abbreviations(
+            [*texts, *_texts(article.items)], article.abbreviations
+        ),
+        study=study,
+        data=data,
+        article=article,
+        run=record,
+        departures=[Departure(**departure) for departure in record["departures"]],
+        folder=folder,
+    )
+
+
+def plain_page(document: Document, folder: str) -> str:
+    document = document if document.answer else _opened(document)
+    sections = document.sections
+    texts = [document.answer, *_texts([item for own in sections for item in own.items])]
+    shared = _shared(sections, _anchors(sections), document.key_figure, document.files)
+    key = mentions.abbreviations(texts, {})
+    return _render("plain.html", **document._asdict() | shared, abbreviations=key, folder=folder)
+
+
+def _opened(document: Document) -> Document:
+    """With the start of its first paragraph as the answer, and its first figure as the key one."""
+    (title, items), *others = document.sections
+    if not items or not isinstance(items[0], str):
+        return document
+    sentences = re.split(r"(?<=[.?!]) (?=[^a-z])", items[0], maxsplit=3)
+    sections = [own for own in [Section(title, [*sentences[3:], *items[1:]]), *others] if own.items]
+    figures = (item.name for own in sections for item in own.items if isinstance(item, Figure))
+    answer = " ".join(sentences[:3])
+    return document._replace(sections=sections, answer=answer, key_figure=next(figures, ""))
+
+
+def _shared(
+    sections: Sequence[Section], anchors: Mapping[str, str], key: str, files: Collection[str]
+) -> dict[str, Any]:
+    """What the macros of parts.html need."""
+    items = [item for section in sections for item in section.items]
+    named = [item for item in items if isinstance(item, Table | Figure | Unavailable)]
+    figures = (item for item in named if isinstance(item, Figure) and item.name == key)
+    targets = {**anchors, **{title_of(item): item.name for item in named}}
+    link = mentions.Linker(targets, files)
+    return {"anchors": anchors, "key_figure": next(figures, None), "link": link}
+
+
+def _anchors(sections: Sequence[Section]) -> dict[str, str]:
+    return {section.title: _anchor(section.title) for section in sections}
+
+
+def _anchor(title: str) -> str:
+    return "section-" + re.sub(r"\W+", "-", title.lower())
+
+
+def _texts(items: Sequence[Item]) -> Iterator[str]:
+    for item in items:
+        yield item if isinstance(item, str) else getattr(item, "caption", "")
+        if isinstance(item, Table) and item.frame.size:
+            yield from map(str, [*item.frame.columns, *item.frame.iloc[:_MOST_ROWS_SHOWN, 0]])
+
+
+def _render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
 
 
 def notebook_view(
     title: str, banner: str, brief: Sequence[str | Table], names: Mapping[str, Sequence[str]]
 ) -> str:
     """A piece of HTML. `names` are those of the result's tables and figures."""
-    template = _templates().get_template("notebook.html")
-    return template.render(title=title, banner=banner, brief=brief, names=names)
+    return _render("notebook.html", title=title, banner=banner, brief=brief, names=names)
+
+
+def has_index(root: Path) -> bool:
+    page = root / "index.html"
+    return page.is_file() and b'<main class="overview">' in page.read_bytes()
 
 
 def update_index(root: Path) -> None:
-    """Sums up the runs under `reports/<profile>`, unless someone else's page is there."""
+    """Sums up the runs under `reports/<profile>` and links their pages to each other.
+
+    Someone else's page in the index's place is left alone.
+    """
+    from replications.benchmark.leaderboard.brief import leaders
+    from replications.benchmark.leaderboard.results import published
+
     page = root / "index.html"
     with locked(page):
         if page.exists() and _OUR_MARK.encode() not in page.read_bytes():
             return
-        template = _templates().get_template("index.html")
-        html = template.render(
-            studies=overview.studies(root),
-            tasks=overview.tasks(root),
-            calibrations=overview.pages_with(root, "calibration.json"),
-            leaderboard=overview.leaderboard_beside(root),
-            comparisons=overview.pages_with(root, "comparison.json", "sweep.json"),
+        runs = overview.runs(root)
+        html = _render(
+            "index.html",
+            folder=root.name,
+            studies=overview.studies(runs),
+            tasks=overview.tasks(runs),
+            calibrations=overview.calibrations(root),
+            comparisons=overview.comparisons(root),
+            leaderboard=overview.leaderboard(root),
+            leaders=leaders(published()),
         )
         draft = root / ".index.html.herdbench-new"
         draft.write_text(html, encoding="utf-8")
         draft.replace(page)
+        site.link_pages(root)
+
+
+def title_of(item: Table | Figure | Unavailable) -> str:
+    return getattr(item, "title", "") or exhibit_title(item.name)
 
 
 def exhibit_title(name: str) -> str:
@@ -90,7 +193,7 @@ def _cell(value: Any, digits: int) -> Cell:
     return Cell(str(value), False)
 
 
-def columns(table: Table, most: int | None = _MOST_ROWS_SHOWN) -> list[list[Cell]]:
+def columns(table: Table, most: int = _MOST_ROWS_SHOWN) -> list[list[Cell]]:
     """Each column's heading and cells; a column is aligned as numbers only if all of it is."""
     found = []
     for name, values in table.frame[:most].items():
@@ -99,6 +202,17 @@ def columns(table: Table, most: int | None = _MOST_ROWS_SHOWN) -> list[list[Cell
         numeric = all(cell.numeric for cell in cells)
         found.append([Cell(text, numeric) for text in [str(name), *(c.text for c in cells)]])
     return found
+
+
+def _rows(table: Table) -> list[tuple[Cell, ...]]:
+    """The headings, and then what the page shows of the table."""
+    shown = table if table.brief is None else replace(table, frame=table.brief)
+    return list(zip(*columns(shown), strict=True))
+
+
+def _is_mostly_prose(rows: Sequence[Sequence[Cell]]) -> bool:
+    """Such a table is laid out on a phone as one block for each row."""
+    return 2 * sum(any(len(cell.text) > 60 for cell in row) for row in rows[1:]) >= len(rows)
 
 
 def _claim_cells(claim: Claim) -> tuple[str, str, str]:
@@ -119,13 +233,18 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "exhibit_title": exhibit_title,
-        "rows": lambda table: list(zip(*columns(table), strict=True)),
+        "title_of": title_of,
+        "rows": _rows,
+        "exhibits": lambda own: [item for item in own.items if isinstance(item, Table | Figure)],
+        "stored": glance.stored,
+        "dots": glance.dots,
+        "sentence": lambda phrase: f"{phrase[0].upper()}{phrase[1:]}.",
         "in_brief": in_brief,
         "claim_cells": _claim_cells,
         "values": lambda fields: list(fields.values()),
         "kind": lambda item: type(item).__name__,
-        "anchor": lambda title: "section-" + re.sub(r"\W+", "-", title.lower()),
+        "anchor": _anchor,
         "units_attached": lambda text: re.sub(r"(?<=\d) (?=%|°C|g\b)", "\xa0", text),
     }
+    environment.tests["mostly_prose"] = _is_mostly_prose
     return environment

@@ -24,7 +24,7 @@ from replications.suite import pages
 from replications.suite.catalogue import build_methods, build_settings, load_study
 from replications.suite.config import Config, compose, start_runner
 from replications.suite.departures import default_folder, departures
-from replications.suite.output import folders
+from replications.suite.output import folders, glance
 from replications.suite.output.display import Shown, failures_in_brief
 from replications.suite.output.documents import Document
 from replications.suite.output.drawing import draw_figures
@@ -76,10 +76,14 @@ def compute(config: Config, runner: Runner) -> Result:
     further = [*article.further, *([other.section] if other else []), *fidelity]
     article = replace(article, further=further)
     record = provenance("run", config.words, config, data) | {
-        "title": study.title,
+        "title": article.title or study.title,
+        "answer": article.paragraphs[0],
+        "summary": article.summary and article.summary._asdict(),
+        "glance": glance.stored(article.glance),
+        "labels": _labels(article),
         "headline": article.headline and article.headline._asdict(),
         "elsewhere": other and other.brief,
-        "finding": list(article.finding),
+        "finding": article.paragraphs,
         "verdicts": dict(Counter(claim.verdict for claim in article.claims)),
         "departures": [departure._asdict() for departure in departures(study, config)],
         "timings": {
@@ -93,6 +97,13 @@ def compute(config: Config, runner: Runner) -> Result:
     return Result(study, replace(data, tables={}), article, record, texts)
 
 
+def _labels(article: Article) -> dict[str, str]:
+    """The readers' names of the methods that a comparison can rank."""
+    scores = article.scores
+    fair = set(scores["method"][scores["protocol"] == "leak_free"])
+    return {name: article.design.label(name) for name in sorted(fair)}
+
+
 class Result(Shown):
     """What a study or task gave.
 
@@ -103,7 +114,7 @@ class Result(Shown):
     tables, figures, captions : mapping
         Those of the report, by name: data frames, matplotlib figures and text.
     finding : list of str
-        The answer, in a few paragraphs.
+        The answer, and then its detail, by paragraph.
     notes : list of str
         What was read and analysed, and what was left out.
     methods_text, references : str
@@ -118,14 +129,14 @@ class Result(Shown):
         self, study: Study, data: Data, article: Article, record: dict[str, Any], texts: Manuscript
     ) -> None:
         self._study, self._data, self.article, self.record = study, data, article, record
-        self.finding, self.notes = list(article.finding), [*article.data_notes, *data.notes]
+        self.finding, self.notes = article.paragraphs, [*article.data_notes, *data.notes]
         self.methods_text, self.references = texts
         self.failures = [Failure(**failure) for failure in record["failed_tasks"]]
         # Copies, so that what the caller changes is never saved as the run's.
         self.scores = article.scores.copy(deep=False)
         self.predictions = article.predictions.copy(deep=False)
         banner = f"{data.label}. Profile {record['config']['profile']}, seed {record['seed']}."
-        super().__init__(Document(study.title, banner, data.label, article.sections))
+        super().__init__(Document(record["title"], banner, data.label, article.sections))
 
     @cached_property
     def claims(self) -> pd.DataFrame:
@@ -159,7 +170,7 @@ class Result(Shown):
             write_results(draft, self.article)
             (draft / "methods.md").write_text(self.methods_text, encoding="utf-8")
             (draft / "references.bib").write_text(self.references, encoding="utf-8")
-            page = pages.report_page(self._study, self._data, self.article, record)
+            page = pages.report_page(self._study, self._data, self.article, record, folder.name)
             (draft / "index.html").write_text(page, encoding="utf-8")
 
     def _brief(self) -> Iterator[str | Table]:

@@ -19,7 +19,7 @@ from replications.suite.comparison.page import Comparison, FailedJob, comparison
 from replications.suite.comparison.runs import read_runs
 from replications.suite.config import CONF, Config, Parallel, compose, options, start_runner
 from replications.suite.launchers import Fault, Job, Launcher
-from replications.suite.output import folders
+from replications.suite.output import folders, site
 from replications.suite.words import Word, choices, unknown
 
 MOST_JOBS = 1000
@@ -74,7 +74,11 @@ def sweep(*words: str, show_progress: bool = False) -> Comparison:
         record["failed_jobs"] = [job._asdict() for job in failed]
         runs = read_runs([job.draft for n, job in jobs.items() if n not in faults])
         with start_runner(Parallel(jobs=cores, scheduler=None), show_progress) as runner:
-            return comparison_page(runs, failed).write(draft, runner)._replace(folder=folder)
+            page = comparison_page(runs, failed)
+            written = page.write(draft, runner)._replace(folder=folder)
+        record |= {"title": page.document.title, "folders": {run.name: run.name for run in runs}}
+    site.link_sweep(folder, [run.name for run in runs])
+    return written
 
 
 def plan(typed: Sequence[str]) -> Plan:

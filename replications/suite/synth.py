@@ -83,12 +83,14 @@ def synth(*overrides: str) -> Path:
             if any(len(first[name]) < written["rows"] for name, written in contents.items()):
                 rows = max(map(len, first.values()))
                 origin.insert(0, f"This page is measured on the first {rows:,} rows.")
-            sections = _assessments(study, fidelity, config, generated, comparison)
+            sections = [*_assessments(study, fidelity, config, generated, comparison)]
             document = Document(
                 f"Synthetic data: {study.title}",
                 f"{_BANNER} Made with: {record['command']}",
                 fidelity_items.SYNTHETIC,
                 [*sections, Section("How they are made", origin)],
+                fidelity_items.answer(sections),
+                "real_and_synthetic",
             )
             write_document(draft, document, Runner())
         card = data_card(study, _BANNER, recipe.notes, contents, parameters, record)

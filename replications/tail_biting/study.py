@@ -18,6 +18,7 @@ STUDY = Study(
     compute="replications.tail_biting.results:compute",
     report="replications.tail_biting.report.article:article",
     contests="replications.tail_biting.results:CONTESTS",
+    names="replications.tail_biting.report.labels:NAMES",
     predictor="replications.tail_biting.predict:PREDICTOR",
     entrant=Adapted("alarm", "dlm_networks", ("digischwein_tails",)),
     fidelity="replications.tail_biting.simulation.fidelity:FIDELITY",

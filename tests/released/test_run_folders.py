@@ -47,6 +47,7 @@ def root(tmp_path):
 def test_alone_every_score_is_read_and_every_fair_test_is_ranked_in_pairs(root, tmp_path):
     found = compare(root, out=tmp_path / "out", jobs=1)
     assert not found.failures
+    assert set(pd.read_csv(found.folder / "tables" / "runs.csv")["Written by"]) == {"release 0.1.0"}
     read = pd.read_csv(found.folder / "scores.csv", usecols=["study", "value"])
     for study in FAIR_METRICS:
         stored = pd.read_csv(root / study / "released" / "scores.csv")["value"]
@@ -62,6 +63,7 @@ def test_alone_each_has_its_row_of_the_index(root):
     for study in FAIR_METRICS:
         assert f'href="{study}/released/index.html"' in page
         assert all(sentence in page for sentence in record_of(study)["headline"].values())
+    assert page.count("Written by release 0.1.0") >= len(FAIR_METRICS)
 
 
 @pytest.mark.parametrize(("study", "data_sets"), [("piglet_temperature", 1), ("calving", 2)])

@@ -14,7 +14,7 @@ from replications.benchmark.scores import Score, score_table
 from replications.common import intervals
 from replications.common.intervals import Estimate
 from replications.suite.cli import main
-from replications.suite.compare import compare
+from replications.suite.compare import compare, gather
 from replications.suite.comparison.boards import boards, contests_of
 from replications.suite.comparison.pairing import pair
 from replications.suite.comparison.ranking import rank
@@ -96,13 +96,28 @@ def test_a_ranking_has_the_jackknife_differences_skill_and_holms_correction(writ
         1 - (scores["rf"] / scores["mean"]) ** 2
     )
     left_out = pd.DataFrame([by_method(rows[rows["unit"] != pen]) for pen in set(rows["unit"])])
-    for first, second, difference, p, _ in ranking.tests.itertuples(index=False):
+    for first, second, difference, p, *_ in ranking.tests.itertuples(index=False):
         # About the jackknife's variance, doubled because pens train each other's models.
         error = np.sqrt(2 * 7 * np.var(left_out[first] - left_out[second]))
         assert difference.value == pytest.approx(scores[first] - scores[second])
         assert stats.t.isf(p / 2, 7) == pytest.approx(-difference.value / error, rel=0.1)
-    tests = ranking.tests.sort_values("p")
-    assert list(tests["holm"]) == pytest.approx(np.maximum.accumulate(tests["p"] * [3, 2, 1]))
+    tests = ranking.tests.query("second == 'mean'").sort_values("p")
+    assert list(tests["holm"]) == pytest.approx(np.maximum.accumulate(tests["p"] * [2, 1]))
+
+
+def test_methods_are_tested_against_the_baseline_and_the_papers_method(write, tmp_path):
+    write("a", data=7, pens=30, noise=NOISE | {"selected": 0.6, "challenger": 0.1, "gbm": 1.0})
+    compared = gather([tmp_path / "runs"])
+    tests = compared.differences.set_index(["first", "second"])
+    assert tests["family"].value_counts().to_dict() == {"all pairs": 6, "baseline": 5, "paper": 4}
+    assert tests.loc[("selected", "mean"), "holm"] == tests.loc[("selected", "mean"), "p"]
+    best, baseline, paper = re.split(r"(?<=\.) ", compared.finding)
+    assert "“Challenger” has the best RMSE" in best
+    assert re.search("paper's method.* clearly beats the baseline, “Training mean”", baseline)
+    assert re.fullmatch("“Challenger” and .* clearly beat the paper's method.", paper)
+    drawn = [label.get_text() for label in compared.figures["scores_1"].axes[0].get_yticklabels()]
+    assert drawn[0] == "Challenger"
+    assert sum("paper's" in label for label in drawn) == 1
 
 
 @pytest.mark.parametrize(
@@ -179,7 +194,7 @@ def test_seeds_within_a_run_count_as_those_of_several_runs(write, rankings, tmp_
     assert within.table.loc["rf", "sd"] == pytest.approx(
         np.std([by_method(r).rf for r in each], ddof=1)
     )
-    assert lucky.holm().loc["rf", "glm"] < 0.05 < within.holm().loc["rf", "glm"]
+    assert lucky.rivals["best"].gains["glm"].p < 0.05 < within.rivals["best"].gains["glm"].p
 
 
 def test_a_missing_job_leaves_a_ranking_on_the_seeds_that_all_share(write, rankings):
@@ -224,7 +239,7 @@ def test_a_budget_that_the_labels_leave_out_is_named(splits, write, tmp_path):
     html = (
         compare(tmp_path / "runs", out=tmp_path / "out", jobs=1).folder / "index.html"
     ).read_text()
-    assert "rf (engine=original)" in html
+    assert " (engine=original)" in html
     assert ("also differ in study.splits." in html) == (splits == 77)
 
 
@@ -232,7 +247,7 @@ def test_times_that_hardly_differ_are_not_drawn(write, tmp_path):
     write("a")
     write("b", noise={"gbm": 0.4}, seconds=1.5)
     figures = compare(tmp_path / "runs", out=tmp_path / "out", jobs=1).folder / "figures"
-    assert [path.stem for path in figures.glob("*.svg")] == ["critical_differences_1"]
+    assert [path.stem for path in figures.glob("*.svg")] == ["scores_1"]
 
 
 def test_the_page_is_whole_and_a_users_text_stays_text(write, tmp_path, page_faults):
@@ -244,7 +259,7 @@ def test_the_page_is_whole_and_a_users_text_stays_text(write, tmp_path, page_fau
     html = (out / "index.html").read_text(encoding="utf-8")
     assert not re.search(r"\bnan\b|np\.float|<NA>|<script>", html)
     assert page_faults(out) == []
-    for name in ("critical_differences_1", "accuracy_against_time_1"):
+    for name in ("scores_1", "accuracy_against_time_1"):
         svg = (out / "figures" / f"{name}.svg").read_text(encoding="utf-8")
         assert "&lt;script&gt;$x^${0}" in svg
         assert "_hidden" in svg

@@ -48,7 +48,6 @@ def page(scored: Scored, checks: Sequence[Check], keys: Keys, notes: Sequence[st
     answer = w.text("answer", __package__, s=scored, best=scored.best, **faults)
     shown = table[["result", "question", "evidence"]].rename(columns=str.capitalize)
     sections = [
-        Section("Finding", [answer]),
         Section("What the file shows", [Table("checks", w.text("checks", __package__), shown)]),
         Section(
             "What the file cannot show", prose.paragraphs(__package__, "unseen", s=scored, w=w)

@@ -47,6 +47,19 @@ def _rows(ax: Axes, marks: Sequence[Mark]) -> None:
     ax.set_axisbelow(True)
 
 
+def leaders(tasks: Mapping[str, tuple[Sequence[Mark], Sequence[Estimate]]]) -> Figure:
+    """A panel for each task, one below the other."""
+    counts = [len(marks) for marks, _ in tasks.values()]
+    height = 0.9 + 0.35 * len(tasks) + 0.17 * sum(counts)
+    figure, axes = plotting.panels(len(tasks), 1, height, height_ratios=counts, sharex=True)
+    for ax, (title, (marks, skills)) in zip(axes, tasks.items(), strict=True):
+        _skills(ax, marks, skills)
+        ax.set_title(title)
+    axes[-1].set_xlabel("Share of the best naive baseline's error that is removed (%)")
+    plotting.legend_above(figure, 5)
+    return figure
+
+
 def skill_and_time(
     marks: Sequence[Mark], skills: Sequence[Estimate], seconds: Sequence[float]
 ) -> Figure:

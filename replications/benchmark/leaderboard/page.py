@@ -1,28 +1,38 @@
 """The sections of the leaderboard's page."""
 
+from functools import partial
+
 import pandas as pd
 
 from replications.benchmark.datasets.catalogue import DATA_SETS
+from replications.benchmark.leaderboard import figures
+from replications.benchmark.leaderboard.brief import TITLES, leaders
 from replications.benchmark.leaderboard.results import Results, Round
 from replications.benchmark.leaderboard.standings import Standings
 from replications.benchmark.leaderboard.tables import KINDS, Exhibits
-from replications.common.article import Item, Link, Section, Table
+from replications.common.article import Figure, Item, Link, Section, Table
 from replications.common.report import prose
 from replications.common.report.words import listed
 
 CSV = "leaderboard.csv"
-TITLES = {"alarm": "Alarms", "forecast": "Forecasts", "regression": "Regression"}
+KEY_FIGURE = "leaders"
+_LEADING = 5
 
 
 def answer(results: Results) -> list[str]:
-    """Who leads each task, and who did not take part in full."""
+    """A sentence for each task as one paragraph, and then the detail."""
+    return [" ".join(leader.sentence for leader in leaders(results)), *_detail(results)]
+
+
+def _detail(results: Results) -> list[str]:
+    """How sure each lead is, and who did not take part in full."""
     lines = []
     for task, entrants in results.entrants.items():
         standings = Standings(results.of(task))
         roles = {name: entrants[name].role for name in standings.ranked}
         lines += prose.paragraphs(
             __package__,
-            "answer",
+            "detail",
             title=TITLES[task],
             standings=standings,
             unseen=standings.half(True),
@@ -49,13 +59,31 @@ def sections(results: Results, command: str, is_standard: bool) -> list[Section]
     ]
     cited = {"results": results, "command": command, "is_standard": is_standard, "copied": copied}
     return [
-        Section("The answer", [*answer(results), Link(CSV, "every score, unrounded.")]),
+        Section(
+            "The answer in detail",
+            [*_detail(results), Link(CSV, "holds every score, unrounded."), _leaders(results)],
+        ),
         Section("How to read this page", prose.paragraphs(__package__, "reading")),
         *tasks,
         Section("The methods", [_methods(results)]),
         Section("The data sets", [_tests(results), *_cards(results.rounds)]),
         Section("How to cite it", prose.paragraphs(__package__, "citing", **cited)),
     ]
+
+
+def _leaders(results: Results) -> Figure:
+    tasks = {}
+    for task, entrants in results.entrants.items():
+        standings = Standings(results.of(task))
+        exhibits = Exhibits(task, standings, entrants)
+        yours = [name for name, entrant in entrants.items() if entrant.role == "yours"]
+        shown = {*standings.ranked[:_LEADING], *exhibits.papers, *yours}
+        rows = [
+            row for row in zip(standings.ranked, exhibits.marks, strict=True) if row[0] in shown
+        ]
+        tasks[TITLES[task]] = [mark for _, mark in rows], [standings.skill(m) for m, _ in rows]
+    caption = prose.paragraph(__package__, "leaders", leading=_LEADING)
+    return Figure(KEY_FIGURE, caption, partial(figures.leaders, tasks), title="The leading methods")
 
 
 def _methods(results: Results) -> Table:
@@ -72,7 +100,7 @@ def _tests(results: Results) -> Table:
     rows = [
         {
             "Data set": one.data,
-            "Part": "unseen" if one.unseen else "development",
+            "Development or unseen": "unseen" if one.unseen else "development",
             "What is predicted, and how it is tested": f"Predicts {one.predicts}. {one.split}",
             "Best naive baseline": results.entrants[one.task][one.baseline].label,
             "Units": one.units,
@@ -81,7 +109,9 @@ def _tests(results: Results) -> Table:
         }
         for one in results.rounds
     ]
-    return Table("tests", prose.paragraph(__package__, "tests"), pd.DataFrame(rows))
+    return Table(
+        "tests", prose.paragraph(__package__, "tests"), pd.DataFrame(rows), title="The tests"
+    )
 
 
 def _cards(rounds: list[Round]) -> list[Item]:

@@ -110,6 +110,10 @@ class Standings:
         return found | {"cpu_seconds": Estimate(self.cpu_seconds(method))}
 
 
+def percent(share: Estimate) -> Estimate:
+    return Estimate(100 * share.value, 100 * share.low, 100 * share.high, share.n)
+
+
 def _within(estimate: Estimate, lowest: float, highest: float) -> Estimate:
     """A method that is the same as its rival in every set has no interval."""
     low, high = np.clip(estimate[1:3], lowest, highest).tolist()

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from replications.benchmark.leaderboard import figures
+from replications.benchmark.leaderboard.brief import TITLES
 from replications.benchmark.leaderboard.results import Entrant, Round
 from replications.benchmark.leaderboard.scoring import FIXED, false_alarms_at
-from replications.benchmark.leaderboard.standings import Standings
+from replications.benchmark.leaderboard.standings import Standings, percent
 from replications.common.article import Figure, Table
 from replications.common.intervals import Estimate
 from replications.common.report import prose
@@ -24,10 +25,13 @@ KINDS = {
     "naive": "Naive baseline",
 }
 _COLOURS = {"challenger": 0, "paper": 1, "peer": 2, "yours": 3, "usual": 4, "naive": 6}
-
-
-def percent(share: Estimate) -> Estimate:
-    return Estimate(100 * share.value, 100 * share.low, 100 * share.high, share.n)
+_TITLED = {
+    "cost": "accuracy against computing time",
+    "development_and_unseen": "development and unseen sets",
+    "development_scores": "scores on the development sets",
+    "unseen_scores": "scores on the unseen sets",
+    "skill_by_set": "skill on each data set",
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,11 @@ class Exhibits:
     @property
     def papers(self) -> list[str]:
         return [name for name in self.standings.ranked if self.entrants[name].role == "paper"]
+
+    @property
+    def marks(self) -> list[figures.Mark]:
+        entrants = (self.entrants[method] for method in self.standings.ranked)
+        return [figures.Mark(e.label, KINDS[e.role], _COLOURS[e.role]) for e in entrants]
 
     def ranking(self) -> Table:
         whole = self.standings
@@ -105,8 +114,10 @@ class Exhibits:
         def share(of: Standings, paper: str, method: str) -> float:
             return 100 * of.mean(method, false_alarms_at(paper)).value
 
-        parts = {"": self.standings} | {", unseen": self.standings.half(True)}
-        levels = {paper: f"As {paper}" for paper in self.papers} | {FIXED: "At 80 %"}
+        parts = {"": self.standings} | {", unseen sets": self.standings.half(True)}
+        levels = {
+            paper: f"As sensitive as {self.entrants[paper].label}" for paper in self.papers
+        } | {FIXED: "At 80 % sensitivity"}
         columns = {
             heading + part: partial(share, of, level)
             for level, heading in levels.items()
@@ -114,8 +125,7 @@ class Exhibits:
             if not part or len(self.halves) > 1
         }
         sensitivities = {
-            f"{self.entrants[paper].label} ({paper})": 100
-            * self.standings.values(paper, "sensitivity")
+            self.entrants[paper].label: 100 * self.standings.values(paper, "sensitivity")
             for paper in self.papers
         }
         return self._table("false_alarms", columns, 1, sensitivities=sensitivities)
@@ -136,9 +146,11 @@ class Exhibits:
         return self._figure("skill_by_set", figures.skill_by_set, skills)
 
     def _figure(self, name: str, draw: Callable[..., Any], *values: Any) -> Figure:
-        entrants = (self.entrants[method] for method in self.standings.ranked)
-        marks = [figures.Mark(e.label, KINDS[e.role], _COLOURS[e.role]) for e in entrants]
-        return Figure(f"{self.task}_{name}", self._caption(name), partial(draw, marks, *values))
+        draw = partial(draw, self.marks, *values)
+        return Figure(f"{self.task}_{name}", self._caption(name), draw, title=self._title(name))
+
+    def _title(self, name: str) -> str:
+        return f"{TITLES[self.task]}: {_TITLED.get(name, name.replace('_', ' '))}"
 
     def _table(
         self,
@@ -153,7 +165,9 @@ class Exhibits:
             for method in self.standings.ranked
         ]
         caption = self._caption(block or name, **values)
-        return Table(f"{self.task}_{name}", caption, pd.DataFrame(rows), digits)
+        return Table(
+            f"{self.task}_{name}", caption, pd.DataFrame(rows), digits, title=self._title(name)
+        )
 
     def _caption(self, block: str, **values: Any) -> str:
         return prose.paragraph(__package__, block, standings=self.standings, **values)

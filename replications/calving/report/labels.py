@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from replications.benchmark.contests import Names
 from replications.common.report import prose
 
 paragraph = partial(prose.paragraph, __package__)
@@ -32,3 +33,6 @@ POSITIVES = {"correct": "any right label", "calving": "C", "non_calving": "NC"}
 
 def method_label(name: str) -> str:
     return _METHODS.get(name, name)
+
+
+NAMES = Names(method_label, paper="hmm")

@@ -66,6 +66,10 @@ CALIBRATION = Calibration(
         "filtered forwards, with a threshold from the training cows, in the fair test. The truth "
         f"is measured on {_FRESH_COWS:,} fresh cows."
     ),
+    published=(
+        "The paper seems to count every correctly labelled interval as a calving found, and most "
+        "intervals are quiet."
+    ),
     trial=trial,
     measures={
         "auc": Measure(

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from replications.benchmark.contests import Names
 from replications.common.report import prose
 
 text = partial(prose.paragraph, "replications.herd_productivity.report")
@@ -21,3 +22,6 @@ _LABELS = {
 
 def method_label(name: str) -> str:
     return _LABELS.get(name, name)
+
+
+NAMES = Names(method_label, paper="network")

@@ -57,6 +57,10 @@ CALIBRATION = Calibration(
         "The fair test forecasts the last quarter of held-out herds. The truth is measured on "
         f"{_FRESH_HERDS:,} fresh herds."
     ),
+    published=(
+        "The source itself claims no error: this is the one that its network implies when it is "
+        "fitted to all herds."
+    ),
     trial=trial,
     measures={
         "rmse": Measure(

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
+from replications.benchmark.contests import Names
 from replications.common.report import prose, words
+from replications.pig_activity.series import STEPS_PER_HOUR
 
 PAPER_METHODS = {
     "lr": "LR",
@@ -47,3 +49,10 @@ def listed(names: Sequence[str]) -> str:
     'LR, GP and ridge'
     """
     return words.listed(map(method_label, names))
+
+
+NAMES = Names(
+    method_label,
+    task=lambda name: f"a history of {int(name[1:]) / STEPS_PER_HOUR:.3g} h",
+    paper="ensemble",
+)

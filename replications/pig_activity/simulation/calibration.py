@@ -85,6 +85,9 @@ CALIBRATION = Calibration(
         "beforehand. Each pig has its own models, so the truth is the mean over "
         f"{_FRESH_PIGS} fresh pigs. The ensemble and its in-sample stacking are not repeated."
     ),
+    published=(
+        "The paper picks its best window on the test rows. Its ensemble is not repeated here."
+    ),
     trial=trial,
     measures={
         "mae": Measure(

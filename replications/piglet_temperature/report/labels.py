@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from replications.benchmark.contests import Names
 from replications.common.report import prose
 from replications.piglet_temperature.data import VARIABLES
 
@@ -28,3 +29,6 @@ def method_label(name: str) -> str:
 
 def short_name(target: str) -> str:
     return VARIABLES[target].name.split()[0]
+
+
+NAMES = Names(method_label, task=lambda name: VARIABLES[name].name.lower(), paper="selected")

@@ -96,6 +96,10 @@ CALIBRATION = Calibration(
         "Each pen is measured on five days of its own. Where all pens share their days, as in the "
         "study, more pens say nothing more about other days, and the curves below are too hopeful."
     ),
+    published=(
+        "As the paper states, its error is on group means, which also include the training rows; "
+        "the true error is for single readings."
+    ),
     trial=trial,
     measures={
         "mae": Measure(

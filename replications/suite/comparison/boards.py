@@ -1,5 +1,6 @@
 """Sorts runs' scores into boards: methods that met the same test on the same data."""
 
+import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from replications.benchmark.contests import Contest
+from replications.benchmark.study import Study
 from replications.common.intervals import Estimate
 from replications.suite.catalogue import load_study
 from replications.suite.comparison.runs import RunFolder
@@ -73,6 +75,14 @@ class Board(NamedTuple):
         return self.runs[0].study
 
     @property
+    def about(self) -> Study:
+        return load_study(self.study)
+
+    @property
+    def paper_method(self) -> str | None:
+        return self.about.names.paper
+
+    @property
     def data_name(self) -> str:
         return self.runs[0].record["data"]["name"]
 
@@ -117,7 +127,7 @@ def boards(runs: Sequence[RunFolder]) -> list[Board]:
 
 def _conditions(run: RunFolder, contest: Contest) -> dict[str, str]:
     return run.source | {
-        key: value
+        key: str(max(json.loads(value))) if key.partition(".")[2] in contest.by_largest else value
         for key, value in run.settings.items()
         if key.startswith(OWN_KEYS) and not contest.is_method_setting(key)
     }

@@ -1,49 +1,17 @@
-"""The two figures of a ranking."""
+"""A ranking's scores against their computing time."""
 
 import textwrap
 from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from replications.common.intervals import Estimate
 from replications.common.report.plotting import COLOURS, GREY, MARKERS, panels
 
 _LONGEST_LABEL = 44
 _SPREAD = 1.07
-
-
-def critical_differences(ranks: pd.Series, holm: pd.DataFrame, level: float, noun: str) -> Figure:
-    """A pair without a test counts as not told apart."""
-    from scikit_posthocs import critical_difference_diagram  # slow to import
-
-    figure, (ax,) = panels()
-    parts = critical_difference_diagram(
-        ranks,
-        holm.fillna(1),
-        alpha=level,
-        ax=ax,
-        color_palette=dict.fromkeys(ranks.index, GREY),
-        text_h_margin=0.04 * max(ranks.max() - ranks.min(), 1),
-        label_fmt_left="{label} ({rank:.1f})\N{NO-BREAK SPACE}",
-        label_fmt_right="\N{NO-BREAK SPACE}({rank:.1f}) {label}",
-        label_props={"fontsize": 7.5},
-        elbow_props={"linewidth": 0.7},
-        marker_props={"s": 12},
-        crossbar_props={"color": COLOURS[0], "marker": "o", "markersize": 3.5, "linewidth": 1.5},
-    )
-    for label in parts["labels"]:
-        label.set(color="black", text=_wrapped(label.get_text()))
-    lines = max(label.get_text().count("\n") for label in parts["labels"]) + 1
-    rows = -min(label.get_position()[1] for label in parts["labels"])
-    figure.set_figheight(0.9 + (0.06 + 0.12 * lines) * rows)
-    ax.set_ylim(-rows - 0.6, 0.3)
-    ax.spines["top"].set_visible(True)
-    ax.xaxis.set_major_locator(MaxNLocator(6))
-    ax.xaxis.set_label_position("top")
-    ax.set_xlabel(f"Mean rank over {noun} (1 is best)")
-    return figure
 
 
 def accuracy_against_time(
@@ -62,9 +30,11 @@ def accuracy_against_time(
         ax.vlines(x, score.low, score.high, color=colour, linewidth=0.7, alpha=0.6)
         handles += ax.plot(x, score.value, marker, color=colour, markersize=5)
     if baseline:
-        names.append(_wrapped(f"{baseline[0]} (naive)"))
+        names.append(_wrapped(f"{baseline[0]} (baseline)"))
         handles.append(ax.axhline(baseline[1], color=GREY, linestyle=":"))
-    ax.set(xscale="log", xlabel="Time of the job's fits on one core (s)", ylabel=metric)
+    ax.set(
+        xscale="log", xlabel="Computing time of the run on one core (s, logarithmic)", ylabel=metric
+    )
     ax.set_xlim(min(seconds) / 2.5, max(seconds) * 2.5)
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))

@@ -7,18 +7,22 @@ from typing import NamedTuple
 import pandas as pd
 
 from replications.common.article import Item, Section, Table
+from replications.common.report.words import some_of
 from replications.common.running.tasks import Runner
-from replications.suite.comparison import sections
-from replications.suite.comparison.boards import NOT_SET, boards
+from replications.suite.comparison import sections, summary
+from replications.suite.comparison.boards import boards
 from replications.suite.comparison.ranking import Ranking, rank
 from replications.suite.comparison.runs import RunFolder
+from replications.suite.comparison.wording import Told
 from replications.suite.output.documents import Document, write_document
+from replications.suite.output.overview import earlier_release
 from replications.suite.output.run_files import write_csv
 
 _BOARD = ["ranking", "study", "data", "protocol", "task", "metric"]
 _RANKED = ["rank", "label", "method", "value", "low", "high", "n", "reported", "seeds", "sd"]
 _RANKED += ["skill", "skill_low", "skill_high", "baseline", "mean_rank", "seconds"]
-_TESTED = ["first", "second", "difference", "low", "high", "n", "p", "holm"]
+_MOST_SETTINGS = 6
+_TESTED = ["first", "second", "difference", "low", "high", "n", "p", "holm", "family"]
 
 
 class FailedJob(NamedTuple):
@@ -36,6 +40,7 @@ class Comparison(NamedTuple):
     """As `differences.csv`."""
     failures: list[FailedJob]
     """Jobs that failed, and tasks that failed in the others."""
+    answer: str = ""
 
 
 class Page(NamedTuple):
@@ -49,27 +54,33 @@ class Page(NamedTuple):
         write_document(draft, self.document, runner)
         for name in ("rankings", "differences", "scores"):
             write_csv(getattr(self, name), draft / f"{name}.csv")
-        return Comparison(draft, self.rankings, self.differences, self.failures)
+        return Comparison(
+            draft, self.rankings, self.differences, self.failures, self.document.answer
+        )
 
 
 def comparison_page(runs: Sequence[RunFolder], failed: Sequence[FailedJob]) -> Page:
-    every = boards(runs)
-    rankings = dict(enumerate(map(rank, every), 1))
+    every = [rank(board) for board in boards(runs)]
+    rankings = dict(enumerate(every, 1))
     failures = [*failed, *_failed_tasks(runs)]
-    parts = [Section("Failures", [_failure_table(failures)])] if failures else []
-    parts.append(Section("What differs", list(_runs_items(runs, list(rankings.values())))))
-    parts += [sections.section(number, ranking, every) for number, ranking in rankings.items()]
-    labels = list(dict.fromkeys(run.record["data"]["label"] for run in runs))
-    banner = (
-        f"{'; '.join(labels)}. Only scores from the same data and protocol are ranked together."
+    told = [Told(number, ranking, every) for number, ranking in rankings.items()]
+    lead = summary.leading(told)
+    parts = [
+        Section("Failures", [_failure_table(failures)] if failures else []),
+        Section("All rankings in brief", [summary.table(told)] if lead and told[1:] else []),
+        Section("The runs", list(_runs_items(runs, every))),
+        *(sections.section(own, own is lead) for own in told),
+        sections.how_to_read(),
+    ]
+    document = Document(
+        summary.title(runs, told),
+        _banner(runs, failures),
+        "From the runs' records",
+        [part for part in parts if part.items],
+        summary.answer(lead),
+        f"scores_{lead.number}" if lead else "",
+        ("rankings.csv", "differences.csv"),
     )
-    if any(r.record["data"]["origin"] != "own" and "study" in r.record["config"] for r in runs):
-        banner += " Results on data other than a study's own are no evidence about its paper."
-    if failures:
-        banner += " Some results are missing: see Failures."
-    title = f"A comparison of {len(runs)} run{'s' * (len(runs) > 1)}"
-    parts.append(sections.how_to_read())
-    document = Document(title, banner, "From the runs' records", parts)
 
     ranked = pd.DataFrame(_ranked_rows(rankings), columns=_BOARD + _RANKED)
     tested = pd.DataFrame(_tested_rows(rankings), columns=_BOARD + _TESTED)
@@ -77,6 +88,19 @@ def comparison_page(runs: Sequence[RunFolder], failed: Sequence[FailedJob]) -> P
         {(r.name, r.study, r.seed): r.scores for r in runs}, names=["run", "study", "seed"]
     )
     return Page(document, ranked, tested, scores.droplevel(-1).reset_index(), failures)
+
+
+def _banner(runs: Sequence[RunFolder], failures: Sequence[FailedJob]) -> str:
+    labels = dict.fromkeys(run.record["data"]["label"] for run in runs)
+    banner = f"{'; '.join(labels)}. Only scores from the same data and test are ranked together."
+    if any(r.record["data"]["origin"] != "own" and "study" in r.record["config"] for r in runs):
+        banner += " Results on data other than a study's own cannot confirm or refute its paper."
+    if earlier := dict.fromkeys(filter(None, (earlier_release(run.record) for run in runs))):
+        banner += (
+            f" “The runs” marks those written by release {' or '.join(earlier)}, which lack later "
+            "corrections."
+        )
+    return banner + " Some results are missing: see “Failures”." * bool(failures)
 
 
 def _failed_tasks(runs: Sequence[RunFolder]) -> Iterator[FailedJob]:
@@ -88,39 +112,48 @@ def _failed_tasks(runs: Sequence[RunFolder]) -> Iterator[FailedJob]:
 
 def _failure_table(failures: Sequence[FailedJob]) -> Table:
     frame = pd.DataFrame(failures)[["job", "settings", "cause"]]
-    return Table("failures", "Jobs that failed, and tasks that failed within the others.", frame)
+    return Table("failures", "Runs that failed, and fits that failed within the other runs.", frame)
 
 
 def _runs_items(runs: Sequence[RunFolder], rankings: Sequence[Ranking]) -> Iterator[Item]:
-    settings = pd.DataFrame([run.settings for run in runs]).fillna(NOT_SET)
-    # Two studies differ in nearly every key, so only differences within one are of interest.
-    varies = (
-        settings.groupby(pd.Series([run.study for run in runs])).transform("nunique") > 1
-    ).reindex(columns=settings.columns, fill_value=False)
-    for key in ("profile", "engine", "seed", "data.name"):
-        varies[key] = settings[key].nunique() > 1
     rows = [
         {
-            "run": run.name,
-            "study": run.study,
-            "settings that differ": ", ".join(
-                f"{key}={value}" for key, value in settings.loc[row, varies.loc[row]].items()
-            )
-            or "none",
-            "data": run.record["data"]["name"],
-            "checksums": " ".join(digest[:6] for digest in run.checksums),
-            "fits (s)": run.seconds,
+            "Run": run.name,
+            "Study": run.study.replace("_", " "),
+            "Data": run.record["data"]["name"],
+            "What sets it apart": words,
+            "Written by": (release := earlier_release(run.record)) and f"release {release}",
+            "Computing time (s)": run.seconds,
         }
-        for row, run in enumerate(runs)
+        for run, words in zip(runs, _what_differs(runs), strict=True)
     ]
-    caption = "The time is that of a run's fits on one core; a cached fit counts for what it took."
-    yield Table("runs", caption, pd.DataFrame(rows), digits=1)
+    caption = (
+        "The runs that are compared. The time is that of a run's fits on one core, including those "
+        "that it reused from an earlier run."
+    )
+    frame = pd.DataFrame(rows).dropna(axis=1, how="all")
+    yield Table("runs", caption, frame, digits=1)
     if len({str(run.record["hardware"]) for run in runs}) > 1:
-        yield "These runs were made on different hardware, which their times reflect too."
+        yield "These runs were made on different computers, which their times reflect too."
     ranked = {(r.board.study, r.board.contest.protocol) for r in rankings}
-    scored = ((run.study, protocol) for run in runs for protocol in run.totals["protocol"].unique())
-    if rest := [" ".join(pair) for pair in dict.fromkeys(scored) if pair not in ranked]:
-        yield f"Diagnostics and other scores, in the runs' scores.csv only: {', '.join(rest)}."
+    if any((run.study, p) not in ranked for run in runs for p in run.totals["protocol"].unique()):
+        yield "A run's further checks, such as those on shuffled data, are in its own report only."
+
+
+def _what_differs(runs: Sequence[RunFolder]) -> Iterator[str | None]:
+    """As it would be typed, without what merely follows from the engine, profile or release."""
+    settings = pd.DataFrame([run.settings for run in runs])
+    # Two studies differ in nearly every key, so only differences within one are of interest.
+    alike = [pd.Series([run.study for run in runs]), settings["profile"]]
+    varies = settings.groupby(alike).transform("nunique") > 1
+    varies = varies.reindex(columns=settings.columns, fill_value=False)
+    for key in ("profile", "engine", "seed"):
+        varies[key] = settings[key].nunique() > 1
+    implied = varies.columns.str.contains(r"^version\.|^data\.name$|\._target_$|\.engine$")
+    for row, own in settings.iterrows():
+        told = own[varies.loc[row] & ~implied].dropna()
+        words = [f"{key}={value}" for key, value in told.items() if value != "null"]
+        yield some_of(words, _MOST_SETTINGS) or None
 
 
 def _board_cells(number: int, ranking: Ranking) -> tuple:
@@ -147,5 +180,5 @@ def _ranked_rows(rankings: dict[int, Ranking]) -> Iterator[tuple]:
 
 def _tested_rows(rankings: dict[int, Ranking]) -> Iterator[tuple]:
     for number, ranking in rankings.items():
-        for first, second, difference, p, holm in ranking.tests.itertuples(index=False):
-            yield (*_board_cells(number, ranking), first, second, *difference, p, holm)
+        for first, second, difference, *test in ranking.tests.itertuples(index=False):
+            yield (*_board_cells(number, ranking), first, second, *difference, *test)

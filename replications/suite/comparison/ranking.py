@@ -1,15 +1,16 @@
-"""A board's ranked table, and the tests between all its entries."""
+"""A board's ranked table, and the tests of its entries."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from replications.benchmark.contests import Contest
+from replications.benchmark.contests import AUC, Contest
 from replications.benchmark.numbers.scoring import Numbers
+from replications.benchmark.verdict import Gain, against, corrected, gain, over_chance, verdict_on
 from replications.common import intervals, paired
 from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.over_seeds import OverSeeds
@@ -17,8 +18,21 @@ from replications.common.paired import holm
 from replications.suite.comparison.boards import Board, Entry
 from replications.suite.comparison.pairing import pair
 
-LEVEL = 0.05
-_TEST_COLUMNS = ["first", "second", "difference", "p", "holm"]
+_TEST_COLUMNS = ["first", "second", "difference", "p", "holm", "family"]
+
+
+class Rival(NamedTuple):
+    """An entry that the others are tested against, as one family."""
+
+    label: str
+    gains: dict[str, Gain]
+    """The others' over it, the best first."""
+    is_chance: bool = False
+    """Whether an AUC of 0.5 is what they must beat."""
+
+    @property
+    def beaten_by(self) -> list[str]:
+        return [label for label, own in self.gains.items() if own.clear]
 
 
 class Ranking(NamedTuple):
@@ -27,7 +41,10 @@ class Ranking(NamedTuple):
     """By label, best first."""
     tests: pd.DataFrame
     """Every pair once, the better first. Empty without pairs."""
+    rivals: dict[str, Rival]
+    """The "baseline", and the "paper"'s method or else the "best". Empty without pairs."""
     baseline: str | None
+    """What skill is measured from."""
     units: int
     noun: str
     """What the units are."""
@@ -37,12 +54,6 @@ class Ranking(NamedTuple):
     @property
     def is_tested(self) -> bool:
         return bool(self.tests["holm"].notna().any())
-
-    def holm(self) -> pd.DataFrame:
-        """Corrected p values, by both labels."""
-        half = self.tests.pivot(index="first", columns="second", values="holm")
-        half = half.reindex(index=self.table.index, columns=self.table.index).astype(float)
-        return half.fillna(half.T)
 
 
 def rank(board: Board) -> Ranking:
@@ -104,10 +115,13 @@ def rank(board: Board) -> Ranking:
         "seconds": [entry.seconds for entry in entries],
     }
     by_unit = pairs.mean.by_unit if pairs else pd.DataFrame()
+    table = pd.DataFrame(columns, index=values.index)
+    rivals = _rivals(board, pairs, table, baseline) if pairs else {}
     return Ranking(
         board,
-        pd.DataFrame(columns, index=values.index),
-        _tests(pairs, list(values.index)),
+        table,
+        _tests(pairs, list(values.index), rivals),
+        rivals,
         baseline,
         pairs.mean.units if pairs else 0,
         "data sets" if over_data_sets else contest.kind.units,
@@ -140,9 +154,44 @@ def _skill(contest: Contest, pairs: OverSeeds, label: str, baseline: str) -> Est
     return pairs.skill(label, baseline, perfect, power=2 if form == "squared" else 1)
 
 
-def _tests(pairs: OverSeeds | None, labels: Sequence[str]) -> pd.DataFrame:
-    """All pairs are one family, since the best is known only once the scores are."""
-    rows = [(*p, *pairs.difference(*p), math.nan) for p in combinations(labels, 2)] if pairs else []
-    tests = pd.DataFrame(rows, columns=_TEST_COLUMNS)
-    tests["holm"] = holm(tests["p"])
-    return tests
+def _rivals(
+    board: Board, pairs: OverSeeds, table: pd.DataFrame, baseline: str | None
+) -> dict[str, Rival]:
+    """By the rules of the runs' own reports."""
+    metric, methods, rivals = board.contest.kind.metric, table["method"], {}
+    paper = next(iter(methods.index[methods == board.paper_method]), None)
+    if naive := list(methods.index[methods.isin(board.about.baselines)]):
+        verdict = verdict_on(pairs, metric, naive)
+        rivals["baseline"] = Rival(verdict.naive, verdict.over_naive, metric == AUC)
+    elif baseline:
+        # Random scores have an AUC that is itself noisy, but chance is known exactly.
+        is_chance = metric == AUC and board.contest.protocol == "leak_free"
+        plain = {
+            label: over_chance(score) if is_chance else gain(pairs, metric, label, baseline)
+            for label, score in table["score"].drop(baseline).items()
+        }
+        # The paper's method is named beforehand, and not picked from many.
+        named = {paper: plain[paper]} if paper else {}
+        rivals["baseline"] = Rival(baseline, corrected(plain) | named, is_chance)
+    label = paper or methods.index[0]
+    gains = against(pairs, metric.higher_is_better, label)
+    in_order = {other: gains[other] for other in methods.index.drop(label)}
+    return rivals | {"paper" if paper else "best": Rival(label, in_order)}
+
+
+def _tests(
+    pairs: OverSeeds | None, labels: Sequence[str], rivals: Mapping[str, Rival]
+) -> pd.DataFrame:
+    """A pair that the page does not test is corrected among all pairs."""
+    rows = [(*p, *pairs.difference(*p)) for p in combinations(labels, 2)] if pairs else []
+    tested = {
+        frozenset([label, rival.label]): (own.p, role)
+        for role, rival in reversed(list(rivals.items()))
+        for label, own in rival.gains.items()
+        if not rival.is_chance
+    }
+    rows = [
+        (*row, *tested.get(frozenset(row[:2]), (p, "all pairs")))
+        for row, p in zip(rows, holm([row[-1] for row in rows]), strict=True)
+    ]
+    return pd.DataFrame(rows, columns=_TEST_COLUMNS)

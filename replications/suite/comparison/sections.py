@@ -1,56 +1,54 @@
 """One ranking as a section of the page."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from replications.benchmark.tasks.report.figures import Panel, rows
+from replications.benchmark.tasks.report.ranking import shown
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import MIN_UNITS, Estimate
+from replications.common.report.words import listed, some_of
 from replications.suite.comparison import figures
 from replications.suite.comparison.boards import NOT_SET, OWN_KEYS, Board
-from replications.suite.comparison.ranking import LEVEL, Ranking, skill_form
+from replications.suite.comparison.ranking import skill_form
+from replications.suite.comparison.wording import Told
 
-_MOST_DRAWN = 16
-_MOST_NAMED = 6
+_MOST_DRAWN = 12
 _TELLING_TIMES = 2  # a busy machine alone can double a time
 _SKILL = {
     "pooled": "Skill is the share of the baseline's gap to a perfect score that is closed.",
     "squared": "Skill is the share of the baseline's mean squared error that is removed.",
     "by_unit": "Skill is the share of the baseline's error that is removed, averaged over {}.",
 }
+_RIVALS = {"baseline": "the baseline", "paper": "the paper's method", "best": "the best"}
 
 
-def _title(number: int, board: Board, others: Sequence[Board]) -> str:
-    names = {other.data_name for other in others if other.study == board.study}
-    whose = f" ({board.data_name})" if len(names) > 1 else ""
-    return f"{number}. {board.study}: {board.contest.title}, {board.task}{whose}"
+def section(told: Told, is_lead: bool) -> Section:
+    ranking = told.ranking
+    scope = [" ".join(_scope(told)), *ranking.notes]
+    if not len(ranking.table):
+        return Section(told.title, scope)
+    items: list[Item] = [" ".join([told.best(), *told.tests()]), *scope]
+    if is_lead or ranking.board.contest.protocol == "leak_free":
+        items += [_scores(told), *_times(told)]
+    items += [_ranked(told), *([_differences(told)] if len(ranking.tests) else [])]
+    return Section(told.title, items)
 
 
-def data_label(board: Board) -> str:
-    return board.runs[0].record["data"]["label"]
-
-
-def section(number: int, ranking: Ranking, others: Sequence[Board]) -> Section:
-    board = ranking.board
-    items: list[Item] = [" ".join(_scope(board, others)), *ranking.notes]
-    if len(ranking.table):
-        items += [" ".join(finding(ranking)), _ranked(number, ranking)]
-        items += [_differences(number, ranking)] if len(ranking.tests) else []
-        items += _figures(number, ranking)
-    return Section(_title(number, board, others), items)
-
-
-def _scope(board: Board, others: Sequence[Board]) -> Iterator[str]:
-    yield f"{data_label(board)}. Runs: {_listed([run.name for run in board.runs], 20)}."
-    seeds = ", ".join(map(str, sorted({run.seed for run in board.runs})))
+def _scope(told: Told) -> Iterator[str]:
+    board, others = told.ranking.board, [ranking.board for ranking in told.every]
+    names = [run.name for run in board.runs]
+    yield f"{told.source}, from the run{'s' * (len(names) > 1)} {some_of(names, 20)}."
+    seeds = listed(map(str, sorted({run.seed for run in board.runs})))
     if len({cases.checksums for cases in board.cases}) > 1:
         yield f"Seeds {seeds} each generated their own data, and their scores are averaged."
-    elif "," in seeds:
-        yield f"Scores are averaged over seeds on the same data ({seeds})."
+    elif " " in seeds:
+        yield f"Scores are averaged over seeds {seeds}, all on the same data."
     alike = [
         b for b in others if (b.contest, b.task) == (board.contest, board.task) and b is not board
     ]
@@ -58,21 +56,30 @@ def _scope(board: Board, others: Sequence[Board]) -> Iterator[str]:
         key for other in alike for key, _ in other.conditions.items() ^ board.conditions.items()
     }
     if keys:
-        causes = ["its data"] if "checksums" in keys else []
+        causes = ["other data"] if "checksums" in keys else []
         causes += [
-            f"{key}={board.conditions.get(key, NOT_SET)}"
+            f"another {key} (here {board.conditions.get(key, NOT_SET)})"
             for key in sorted(keys - {"checksums"})
             if "checksums" not in keys or key.startswith(OWN_KEYS)
         ]
-        yield f"It is kept apart from other runs of this test by {', '.join(causes)}."
+        yield f"Runs with {' or '.join(causes)} have a ranking of their own."
     if any(other.conditions == board.conditions for other in alike):
-        yield "Only methods that were tested on all of these seeds' cases are ranked here."
+        yield "Only the methods that ran with all of these seeds are ranked here."
     if hidden := _unlabelled_settings(board):
         yield (
-            f"The runs also differ in {', '.join(hidden)}. The labels leave that out, but it may "
-            "explain a gap between two rows of one method."
+            f"The runs also differ in {', '.join(hidden)}. The methods' names leave that out, but "
+            "it may explain a gap between two rows of one method."
+        )
+    if told.ranking.is_tested and len(board.entries) > _most_in_one_run(board):
+        yield (
+            "More methods are tested here than in any one run, so the correction is stricter: a "
+            "win that a run's own report finds can be unclear here."
         )
     yield board.contest.caveat
+
+
+def _most_in_one_run(board: Board) -> int:
+    return max(sum(run.name in e.settings["runs"] for e in board.entries) for run in board.runs)
 
 
 def _unlabelled_settings(board: Board) -> list[str]:
@@ -83,105 +90,100 @@ def _unlabelled_settings(board: Board) -> list[str]:
     return list(dict.fromkeys(".".join(key.split(".")[:2]) for key in keys)) if labels else []
 
 
-def finding(ranking: Ranking) -> Iterator[str]:
-    table, baseline = ranking.table, ranking.baseline
-    best, leaders = table.index[0], list(table.index[table["rank"] == 1])
-    score = table["score"].iloc[0].text(_digits(ranking))
-    yield f"Best {ranking.board.contest.kind.metric.label}: {_listed(leaders)}, at {score}."
-    if baseline:
-        yield f"The naive baseline is {baseline}."
-    if len(table) == 1:
-        return
-    if not ranking.is_tested:
-        if ranking.units:
-            yield f"There are too few {ranking.noun} ({ranking.units}) for a paired test."
-        else:
-            yield "The order is untested: there are no independent units to pair."
-        return
-    holm = ranking.holm()
-    close = [label for label in table.index[1:] if not holm.loc[best, label] < LEVEL]
-    over = f"Over {ranking.units} {ranking.noun}, after Holm's correction, {best}"
-    yield (
-        f"{over} is not told apart from {_listed(close)}." if close else f"{over} beats all others."
-    )
-    if baseline:
-        ahead = table.index[table["rank"] < table.loc[baseline, "rank"]]
-        winners = [label for label in ahead if holm.loc[label, baseline] < LEVEL]
-        yield f"Shown to beat the baseline: {_listed(winners) or 'no method'}."
-
-
-def _ranked(number: int, ranking: Ranking) -> Table:
+def _ranked(told: Told) -> Table:
+    ranking = told.ranking
     table, contest, baseline = ranking.table, ranking.board.contest, ranking.baseline
     metric = contest.kind.metric
-    columns = {"rank": table["rank"], "method": table.index, metric.label: table["score"]}
-    caption = [f"{'Higher' if metric.higher_is_better else 'Lower'} is better."]
+    names = table.index.map(told.marked)
+    columns = {"Rank": table["rank"], "Method": names, metric.label: table["score"]}
+    caption = [f"All methods. {'Higher' if metric.higher_is_better else 'Lower'} is better."]
     if not np.allclose([score.value for score in table["score"]], table["reported"], atol=0):
-        columns["on its own cases"] = table["reported"]
+        columns["In its own report"] = table["reported"]
     if table["seeds"].max() > 1:
-        columns |= {"sd over seeds": table["sd"], "seeds": table["seeds"]}
+        columns |= {"sd over seeds": table["sd"], "Seeds": table["seeds"]}
         caption.append("A score is the mean over its seeds, those within a run included.")
     if baseline:
-        columns["skill"] = table["skill"]
+        columns["Skill"] = table["skill"]
         caption.append(_SKILL[skill_form(contest)].format(contest.kind.units))
+        caption.append(f"It is measured from {told.quoted([baseline])}.")
     if ranking.is_tested:
-        caption.append(f"Intervals are 95 %, over {ranking.units} {ranking.noun}.")
+        caption.append(
+            f"Brackets hold 95 % confidence intervals over {ranking.units} {ranking.noun}."
+        )
     frame = pd.DataFrame(columns, index=table.index)
-    digits = dict.fromkeys(frame, _digits(ranking)) | {"skill": 2}
-    return Table(f"ranking_{number}", " ".join(caption), frame, digits, data_label(ranking.board))
+    digits = dict.fromkeys(frame, told.digits) | {"Skill": 2}
+    return Table(f"ranking_{told.number}", " ".join(caption), frame, digits, told.source)
 
 
-def _differences(number: int, ranking: Ranking) -> Table:
-    labels, holm = ranking.table.index, ranking.holm()
-    gaps = {}
-    for first, second, gap in ranking.tests[["first", "second", "difference"]].to_numpy():
-        gaps[first, second] = gap
-        gaps[second, first] = Estimate(-gap.value, -gap.high, -gap.low, gap.n)
-    columns: dict[str, Any] = {"method": labels}
-    for name, rival in {"the best": labels[0], "the baseline": ranking.baseline}.items():
-        if rival:
-            columns[f"minus {name}"] = [gaps.get((x, rival), Estimate(math.nan)) for x in labels]
-            columns[f"p against {name}"] = holm[rival]
-    frame = pd.DataFrame(columns, index=labels).dropna(axis=1, how="all")
-    caption = f"Paired differences in {ranking.board.contest.kind.metric.label}."
+def _differences(told: Told) -> Table:
+    ranking, labels = told.ranking, told.ranking.table.index
+    columns: dict[str, Any] = {"Method": labels.map(told.marked)}
+    for role, rival in ranking.rivals.items():
+        gains = [rival.gains.get(label) for label in labels]
+        absent, name = Estimate(math.nan), "chance" if rival.is_chance else _RIVALS[role]
+        columns[f"Gain over {name}"] = [g.estimate if g else absent for g in gains]
+        if ranking.is_tested:
+            columns[f"Clearly better than {name}?"] = [shown(g) if g else "" for g in gains]
+    caption = (
+        f"Differences in {ranking.board.contest.kind.metric.label} on the same {ranking.noun}. "
+        "A positive gain means that the row's method is better."
+    )
     if ranking.is_tested:
         caption += (
-            " Their 95 % intervals are not corrected. Each p has Holm's correction for all pairs "
-            f"of methods ({len(ranking.tests)}); 0.0000 means under 0.00005."
+            " Each column's p values are corrected for its number of methods (Holm's method). The "
+            "95 % confidence intervals are not, so one can leave out zero where the answer is no."
         )
-    digits = {name: 4 if name.startswith("p ") else _digits(ranking) for name in frame}
-    return Table(f"differences_{number}", caption, frame, digits, data_label(ranking.board))
+    frame = pd.DataFrame(columns, index=labels)
+    return Table(f"differences_{told.number}", caption, frame, told.digits, told.source)
 
 
-def _figures(number: int, ranking: Ranking) -> Iterator[Figure]:
-    table, baseline, source = ranking.table, ranking.baseline, data_label(ranking.board)
-    shown = [x for place, x in enumerate(table.index) if place < _MOST_DRAWN or x == baseline]
-    cut = f" The best {_MOST_DRAWN} of {len(table)} are drawn." if len(shown) < len(table) else ""
-    if ranking.is_tested:
-        ranks, holm = ranking.mean_ranks[shown], ranking.holm().loc[shown, shown]
-        yield Figure(
-            f"critical_differences_{number}",
-            "A bar joins the methods, marked on it, that the table's corrected tests do not tell "
-            f"apart at {LEVEL:g}. That does not show them to be equal.{cut}",
-            partial(figures.critical_differences, ranks, holm, LEVEL, ranking.noun),
-            source,
-        )
-    timed = table.loc[[label for label in shown if label != baseline]].query("seconds > 0")
+def _drawn(told: Told) -> tuple[list[str], str]:
+    """The labels, and what a caption must say of those left out."""
+    labels = told.ranking.table.index
+    kept = {told.ranking.baseline, *(rival.label for rival in told.ranking.rivals.values())}
+    drawn = [label for place, label in enumerate(labels) if place < _MOST_DRAWN or label in kept]
+    return drawn, f" {len(drawn)} of the {len(labels)} methods are drawn." * (
+        len(drawn) < len(labels)
+    )
+
+
+def _scores(told: Told) -> Figure:
+    (labels, cut), metric = _drawn(told), told.ranking.board.contest.kind.metric
+    axis = f"{metric.label}: {'higher' if metric.higher_is_better else 'lower'} is better"
+    lines, limit = {}, math.inf
+    if baseline := told.ranking.rivals.get("baseline"):
+        naive = told.score(baseline.label).value
+        lines = {"Chance": 0.5} if baseline.is_chance else {"The baseline": naive}
+        limit = math.inf if metric.higher_is_better else 3 * naive or math.inf
+    scores = [told.score(label) for label in labels]
+    has_lines = any(score.low < score.high for score in scores)
+    return Figure(
+        f"scores_{told.number}",
+        f"{told.subject}. Each method's {metric.label}, the best first"
+        f"{', with its 95 % confidence interval' * has_lines}.{cut}",
+        partial(rows, list(map(told.marked, labels)), [Panel(axis, {"": scores}, lines, limit)]),
+        told.source,
+    )
+
+
+def _times(told: Told) -> Iterator[Figure]:
+    (labels, cut), table, baseline = _drawn(told), told.ranking.table, told.ranking.baseline
+    timed = table.loc[[label for label in labels if label != baseline]].query("seconds > 0")
     if timed["seconds"].max() >= _TELLING_TIMES * timed["seconds"].min():
-        naive = (baseline, table.loc[baseline, "score"].value) if baseline else None
-        points = (list(timed.index), list(timed["seconds"]), list(timed["score"]))
+        naive = (told.names[baseline], told.score(baseline).value) if baseline else None
+        points = (
+            [told.names[x] for x in timed.index],
+            list(timed["seconds"]),
+            list(timed["score"]),
+        )
+        measure = told.ranking.board.contest.kind.metric.label
         yield Figure(
-            f"accuracy_against_time_{number}",
-            "Each score against the time of the cheapest job that gave it, for all that job's "
-            "methods and protocols. Methods with the same time are drawn side by side, by name: "
-            "that spread is no difference in time. A sweep over only=a,b times methods one by one."
-            + cut,
-            partial(
-                figures.accuracy_against_time,
-                *points,
-                ranking.board.contest.kind.metric.label,
-                naive,
-            ),
-            source,
+            f"accuracy_against_time_{told.number}",
+            "Each score against the computing time of the quickest run that gave it. That time "
+            "covers all the methods of the run, so methods of one run are drawn side by side. To "
+            f"time methods one by one, sweep over only=a,b.{cut}",
+            partial(figures.accuracy_against_time, *points, measure, naive),
+            told.source,
         )
 
 
@@ -189,27 +191,22 @@ def how_to_read() -> Section:
     return Section(
         "How the tests are made",
         [
-            "Methods are paired on the same animals, pens, herds or days. An interval is Student's "
-            "t over those units, widened where a few of them outweigh the rest. With under "
-            f"{MIN_UNITS} units there is no interval or test. Where held-out units also train each "
-            "other's models, tests double the variance, and so do intervals until a difference is "
-            "clear. Otherwise the fitted models are taken as given.",
-            "Seeds on the same data add no units: their scores are averaged, and the spread "
-            "between them widens the intervals and tests. A method that ran with one seed shows no "
-            "such spread. Generated data differ by seed: units are paired within each data set, "
-            f"and from {MIN_UNITS} data sets on, those are the units.",
-            "Beside this page, rankings.csv holds every ranking, and differences.csv every pair of "
-            "methods. Each run's scores.csv has all its scores, ranked or not.",
+            "One method clearly beats another if it scores better on the same animals, pens, herds "
+            "or days, by a paired test with p < 0.05. Every method is tested against the baseline "
+            "(for an AUC, against chance) and against the paper's method, or against the best one "
+            "where there is no paper. Holm's correction allows for the number of methods tested "
+            "against each. Only the test of the paper's method against the baseline needs none, "
+            "since it was named beforehand. The reports and the index use the same rules. "
+            "Where several runs give versions of the baseline or of the paper's method, the best "
+            "version is the one to beat.",
+            "A confidence interval is Student's t over those animals, pens, herds or days, widened "
+            f"where a few of them outweigh the rest. With fewer than {MIN_UNITS} there is no "
+            "interval or test. In cross-validation, each held-out animal also trains the models "
+            "that score the others, so tests and intervals are widened for that too.",
+            "Runs that differ only in their seed are averaged, and the spread between them widens "
+            "the intervals. On synthetic data each seed generates a new data set, and from "
+            f"{MIN_UNITS} data sets on, the intervals are over data sets.",
+            "Beside this page, rankings.csv holds every ranking, and differences.csv the "
+            "difference between every pair of methods.",
         ],
     )
-
-
-def _digits(ranking: Ranking) -> int:
-    typical = ranking.table["reported"].abs().median() or 1
-    magnitude = math.floor(math.log10(typical))
-    return max(3 - magnitude if magnitude >= 0 else 2 - magnitude, 1)
-
-
-def _listed(names: Sequence[str], most: int = _MOST_NAMED) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +19,7 @@ from replications.common.running.disk import writing
 from replications.suite.downloads import checksum
 
 FORMAT_VERSION = 1
+LINK_BAR = re.compile(rb'(<nav class="site"[^>]*>).*?(</nav>)')
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -64,7 +66,7 @@ def _check_replaceable(folder: Path, manifest: str) -> None:
         if (path.is_dir() and not path.is_symlink()) or path.name in _DESKTOP_LITTER:
             continue
         name = path.relative_to(folder).as_posix()
-        if not (ours and name == manifest) and (name not in ours or ours[name] != checksum(path)):
+        if not (ours and name == manifest) and (name not in ours or ours[name] != _checksum(path)):
             how = "was changed after herdbench wrote it" if name in ours else "is not herdbench's"
             raise UserError(
                 f"{folder} is left as it is, because {name} in it {how}. "
@@ -72,6 +74,13 @@ def _check_replaceable(folder: Path, manifest: str) -> None:
             )
     if Path.cwd().is_relative_to(folder.resolve()):
         raise UserError(f"out: {folder} is replaced whole, so it cannot be the working folder.")
+
+
+def _checksum(path: Path) -> str:
+    """A page's is taken with an empty bar of links, since later runs renew those."""
+    if path.name != "index.html":
+        return checksum(path)
+    return hashlib.sha256(LINK_BAR.sub(rb"\1\2", path.read_bytes(), count=1)).hexdigest()
 
 
 def check_apart(out: Path, inputs: Iterable[Path]) -> None:
@@ -94,7 +103,7 @@ def replacing(folder: Path, manifest: str, record: Mapping[str, Any]) -> Iterato
         try:
             yield draft
             paths = sorted(path for path in draft.rglob("*") if path.is_file())
-            files = {path.relative_to(draft).as_posix(): checksum(path) for path in paths}
+            files = {path.relative_to(draft).as_posix(): _checksum(path) for path in paths}
             content = {"format_version": FORMAT_VERSION, **record, "files": files}
             text = json.dumps(content, indent=2, ensure_ascii=False)
             (draft / manifest).write_text(text + "\n", encoding="utf-8")
@@ -110,6 +119,11 @@ def replacing(folder: Path, manifest: str, record: Mapping[str, Any]) -> Iterato
 
 def _beside(folder: Path, role: str) -> Path:
     return folder.parent / f".{folder.name}.herdbench-{role}"
+
+
+def name_of(draft: Path) -> str:
+    """Of the folder that a draft becomes."""
+    return re.sub(r"^\.(.*)\.herdbench-new$", r"\1", draft.name)
 
 
 def _recover(folder: Path) -> None:

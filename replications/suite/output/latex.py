@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from replications.common.article import Table
-from replications.suite.pages import Cell, columns, exhibit_title
+from replications.suite.pages import Cell, columns, title_of
 
 PREAMBLE = r"\usepackage[T1]{fontenc} \usepackage{array,booktabs,longtable}"
 # In em of \footnotesize. The narrowest line of LaTeX's own classes is 39.
@@ -35,6 +35,7 @@ _SPELT = {
     **{sign: f"{sign}{{}}" for sign in "-,"},  # two in a row would become another sign
     **{"_": r"\_\allowbreak{}", "–": "--", "—": "---", "…": r"\dots{}"},
 }
+_MOST_ROWS = 1000  # some twenty pages
 _IN_T1 = re.compile(r"[ -~¡-ſ‘’“”€‰](?<![ĦħĸĿŀŉŦŧſ])")
 
 
@@ -47,9 +48,10 @@ class _Column(NamedTuple):
 
 def latex(table: Table, source: str) -> str:
     """For `\\input`. A wide table comes in parts, which repeat the columns that name a row."""
-    parts = list(_parts([_measured(cells) for cells in columns(table, None)]))
-    title = escaped(exhibit_title(table.name))
-    caption = escaped(f"{table.caption} {table.source or source}.")
+    parts = list(_parts([_measured(cells) for cells in columns(table, _MOST_ROWS)]))
+    title = escaped(title_of(table))
+    cut = f" The first {_MOST_ROWS:,} rows are shown." * (len(table.frame) > _MOST_ROWS)
+    caption = escaped(f"{table.caption} {table.source or source}.{cut}")
     lines = [f"% Needs {PREAMBLE}"]
     for number, part in enumerate(parts, 1):
         which = f" (part {number} of {len(parts)})" * (len(parts) > 1)

@@ -1,14 +1,17 @@
 """What lies under a folder of reports, and which run of each study leads the index."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from replications.suite.departures import Departure
 from replications.suite.output.folders import read_manifest
 
-_EVIDENCE = ("own", "real", "synthetic")
+EVIDENCE = ("own", "real", "synthetic")
+_DEPTHS = ("[!.]*", "[!.]*/[!.]*")
 
 
 class Listed(NamedTuple):
@@ -28,14 +31,23 @@ class Listed(NamedTuple):
         return self.record["config"]["engine"]
 
     @property
-    def elsewhere(self) -> str | None:
-        """How the paper's method fares on other data. Older run folders do not say."""
-        return self.record.get("elsewhere")
+    def earlier_release(self) -> str | None:
+        return earlier_release(self.record)
+
+    @property
+    def all_departures(self) -> list[Departure]:
+        return [Departure(**departure) for departure in self.record["departures"]]
 
     @property
     def departures(self) -> list[Departure]:
         """Apart from the engine."""
-        return [Departure(**d) for d in self.record["departures"] if d["key"] != "engine"]
+        return [departure for departure in self.all_departures if departure.key != "engine"]
+
+    @property
+    def for_replication(self) -> Listed:
+        """The same run, as if its fair test had the full settings."""
+        kept = [d for d in self.record["departures"] if not d["key"].startswith("study.fair_")]
+        return self._replace(record={**self.record, "departures": kept})
 
     @property
     def budget(self) -> dict[str, float]:
@@ -47,41 +59,81 @@ class Listed(NamedTuple):
         return any(d.share is not None and d.share < 1 for d in self.departures)
 
 
-def studies(root: Path) -> list[list[Listed]]:
-    """The runs in `<study>/<name>/`, by study. The strongest evidence comes first in both."""
+def earlier_release(record: Mapping[str, Any]) -> str | None:
+    """The release that wrote a run, unless that is this one. Release 0.1.0 stored no answer."""
+    release = record["versions"].get("herdbench")
+    return release if "answer" not in record or release != _release() else None
+
+
+@cache
+def _release() -> str:
+    return metadata.version("herdbench")
+
+
+class StudyRuns(NamedTuple):
+    runs: list[Listed]
+    fair: Listed
+    """The run with the strongest fair test."""
+    replication: Listed
+    """The run that follows the paper most fully."""
+
+
+def runs(root: Path) -> list[Listed]:
+    """Those in `<study or task>/<name>/`."""
+    found = _pages(root, "*/[!.]*/run.json")
+    return [
+        r for r in found if "headline" in r.record and r.link.startswith(r.record["study"] + "/")
+    ]
+
+
+def studies(every: Sequence[Listed]) -> list[StudyRuns]:
+    """The strongest evidence comes first."""
     by_study: dict[str, list[Listed]] = {}
-    for run in _runs(root, "study"):
+    for run in (run for run in every if "study" in run.record["config"]):
         by_study.setdefault(run.record["study"], []).append(run)
-    return sorted(map(_lead_first, by_study.values()), key=lambda runs: _strength(runs[0])[0])
+    found = []
+    for own in map(_lead_first, by_study.values()):
+        link = _lead_first([run.for_replication for run in own])[0].link
+        found.append(StudyRuns(own, own[0], next(run for run in own if run.link == link)))
+    return sorted(found, key=lambda study: _strength(study.fair)[0])
 
 
-def tasks(root: Path) -> list[Listed]:
+def tasks(every: Sequence[Listed]) -> list[Listed]:
     """Every run of a general task, since each answers a question of its own."""
-    return sorted(_runs(root, "task"), key=lambda run: _strength(run)[0])
+    own = (run for run in every if "task" in run.record["config"])
+    return sorted(own, key=lambda run: _strength(run)[0])
 
 
-def _runs(root: Path, section: str) -> Iterator[Listed]:
-    for path in sorted(root.glob("*/[!.]*/run.json")):
-        record = read_manifest(path)
-        is_run = record and "headline" in record and record["study"] == path.parts[-3]
-        if record and is_run and section in record["config"]:
-            yield Listed(path.parent.relative_to(root).as_posix(), record)
+def calibrations(root: Path) -> list[Listed]:
+    return _pages(root, *(f"{depth}/calibration.json" for depth in _DEPTHS))
 
 
-def pages_with(root: Path, *manifests: str) -> list[str]:
-    """The folders, one or two levels down, that hold a page with one of these manifests."""
-    patterns = [f"{depth}/{name}" for depth in ("[!.]*", "[!.]*/[!.]*") for name in manifests]
-    paths = (path for pattern in patterns for path in root.glob(pattern) if read_manifest(path))
-    return sorted(path.parent.relative_to(root).as_posix() for path in paths)
+def comparisons(root: Path) -> list[Listed]:
+    """Those under `root`, and those of its runs that `compare` put in its default place."""
+    names = ("comparison.json", "sweep.json")
+    return _pages(root, *(f"{depth}/{name}" for depth in _DEPTHS for name in names)) + [
+        found
+        for found in _pages(root, "../comparisons/[!.]*/comparison.json")
+        if any(
+            p.startswith(f"../../{root.name}/") for p in found.record.get("folders", {}).values()
+        )
+    ]
 
 
-def leaderboard_beside(root: Path) -> bool:
-    return bool(read_manifest(root.parent / "leaderboard" / "leaderboard.json"))
+def leaderboard(root: Path) -> str | None:
+    """The link to the one that lies beside `root`."""
+    return next((found.link for found in _pages(root, "../leaderboard/leaderboard.json")), None)
 
 
-def _strength(run: Listed) -> tuple[int, bool]:
+def _pages(root: Path, *patterns: str) -> list[Listed]:
+    paths = sorted(path for pattern in patterns for path in root.glob(pattern))
+    records = {path.parent.relative_to(root).as_posix(): read_manifest(path) for path in paths}
+    return [Listed(link, record) for link, record in records.items() if record]
+
+
+def _strength(run: Listed) -> tuple[int, bool, bool]:
     is_partial = bool(run.record["failed_tasks"] or run.record["config"]["only"])
-    return _EVIDENCE.index(run.origin), is_partial
+    return EVIDENCE.index(run.origin), is_partial, bool(run.earlier_release)
 
 
 def _lead_first(runs: Sequence[Listed]) -> list[Listed]:

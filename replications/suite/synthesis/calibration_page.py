@@ -1,61 +1,114 @@
 """The page on each protocol's bias."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
-import matplotlib.figure
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import NullFormatter
 
-from replications.benchmark.simulation import Calibration, Measure
 from replications.benchmark.tasks.report import figures
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import Estimate
-from replications.common.report import plotting
-from replications.suite.synthesis.trials import (
-    against_chance,
-    against_nominal,
-    summarise,
+from replications.common.report import prose
+from replications.common.report.words import listed
+from replications.suite.output.documents import Document
+from replications.suite.synthesis.calibrated import SLIGHT, Bias, Calibrated, Summaries
+from replications.suite.synthesis.calibration_figures import (
+    Gap,
+    claims_figure,
+    gaps_figure,
+    sizing_figure,
 )
+from replications.suite.synthesis.trials import against_chance, against_nominal
 
-Summaries = dict[str, dict[float, Mapping[str, Estimate]]]
-"""By measure, then by effect or by size."""
+TRIALS = "trials.csv"
 
 
-class Calibrated(NamedTuple):
-    name: str
-    title: str
-    calibration: Calibration
-    trials: pd.DataFrame
-    methods: Mapping[str, str] = {}
-    """A task's, with their labels."""
+def calibration_page(
+    studies: Sequence[Calibrated], repeats: int, command: str, failures: Sequence[str]
+) -> Document:
+    studies = [study for study in studies if len(study.trials)]
+    gravest = {study.name: pair for study in studies if (pair := _gravest(study))}
+    by_ruling: dict[str, list[str]] = {}
+    for name, (paper, _) in gravest.items():
+        by_ruling.setdefault(paper.ruling, []).append(_spaced(name))
+    verdicts = [f"“{study.title}”. {_verdict(study, gravest.get(study.name))}" for study in studies]
+    how = prose.paragraphs(__package__, "how", slight=SLIGHT)
+    sections = [
+        Section("Is each protocol biased?", [*verdicts, *([_gaps(gravest)] if gravest else [])]),
+        Section(f"Repeats that failed: {len(failures)}", failures[:20]),
+        Section(
+            "How bias is measured", [*how, f"Every repeat is in {TRIALS}. Made with: {command}"]
+        ),
+        Section("With nothing to predict", [_zero_effect(studies)] if studies else []),
+        *map(_section, studies),
+    ]
+    values = {"published": gravest, "by_ruling": by_ruling, "listed": listed}
+    return Document(
+        "Are the published ways of testing biased?" if gravest else "Is the fair test biased?",
+        f"Synthetic data, {repeats} repeats for each strength of signal. This page checks ways of "
+        "testing a method. It does not show how large the bias is on a paper's own animals.",
+        "Synthetic data",
+        [section for section in sections if section.items],
+        prose.paragraph(__package__, "answer", **values, **_with_no_signal(studies)),
+        "bias" if gravest or not studies else f"{studies[0].name}_claims",
+        (TRIALS,),
+    )
 
-    @property
-    def measures(self) -> Mapping[str, Measure]:
-        """Of a task, each once for every method."""
-        if not self.calibration.every_method:
-            return self.calibration.measures
-        return {
-            f"{key} {name}": measure._replace(label=f"{measure.label}: {label}")
-            for key, measure in self.calibration.measures.items()
-            for name, label in self.methods.items()
-        }
 
-    def by_effect(self) -> Summaries:
-        return self._summaries(f"size == {self.calibration.size}", "effect")
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
 
-    def by_size(self, effect: float) -> Summaries:
-        return self._summaries(f"effect == {effect}", "size")
 
-    def _summaries(self, fixed: str, varied: str) -> Summaries:
-        trials = self.trials.query(fixed)
-        key = trials["measure"] + (" " + trials["method"] if self.calibration.every_method else "")
-        return {
-            name: {x: summarise(rows) for x, rows in trials[key == name].groupby(varied)}
-            for name in self.measures
-        }
+def _gravest(study: Calibrated) -> tuple[Bias, Bias] | None:
+    """The published protocol's gravest bias, and the fair test's in the same case."""
+    for paper in study.biases("paper")[:1]:
+        for fair in study.biases("fair"):
+            if (fair.measure, fair.effect) == (paper.measure, paper.effect):
+                return paper, fair
+    return None
+
+
+def _verdict(study: Calibrated, gravest: tuple[Bias, Bias] | None) -> str:
+    paper, fair = gravest or (None, None)
+    values = {"s": study, "paper": paper, "fair": fair} | _with_no_signal([study])
+    return prose.paragraph(__package__, "study", **values)
+
+
+def _with_no_signal(studies: Sequence[Calibrated]) -> dict[str, Any]:
+    """What the prose says of the fair test."""
+    cases = [
+        (against_chance(zero["fair"], study.measures[name]), 100 * zero["coverage"].value)
+        for study in studies
+        for name, by_effect in study.by_effect().items()
+        if (zero := by_effect.get(0))
+    ]
+    shares = sorted(round(share) for _, share in cases if not math.isnan(share))
+    ends = dict.fromkeys(map(str, shares[:1] + shares[-1:]))
+    return {
+        "judged": sum(place != "not judged" for place, _ in cases),
+        "lucky": sum(place == "better than chance" for place, _ in cases),
+        "coverage": f"{' to '.join(ends)} %" if shares else "",
+    }
+
+
+def _gaps(gravest: dict[str, tuple[Bias, Bias]]) -> Figure:
+    gaps = {
+        _spaced(name).capitalize(): Gap(
+            paper.measure.label + f", at effect {paper.effect:g}" * bool(paper.effect),
+            (paper.score.value, paper.truth),
+            (fair.score.value, fair.truth),
+        )
+        for name, (paper, fair) in gravest.items()
+    }
+    caption = (
+        "The score that each way of testing gives, beside the true score of the same model: the "
+        "longer the line, the larger the bias. Unless an effect is named, there is nothing to "
+        "predict. Where a study has two measures and one is biased, that one is drawn."
+    )
+    return Figure("bias", caption, partial(gaps_figure, gaps), title="Each test against the truth")
 
 
 def _percent(estimate: Estimate) -> Estimate:
@@ -72,46 +125,33 @@ def _of_protocols(rows: list[dict]) -> pd.DataFrame:
     return table
 
 
-def overview(studies: list[Calibrated]) -> Section:
-    rows = []
-    for study in studies:
-        for name, by_effect in study.by_effect().items():
-            measure, zero = study.measures[name], by_effect.get(0)
-            if zero:
-                rows.append(
-                    {
-                        "Study": study.name.replace("_", " "),
-                        "Score": measure.label,
-                        "Chance": measure.chance,
-                        "Published protocol": zero["paper"].value,
-                        "Its truth": zero["paper_truth"].value,
-                        "Fair protocol": zero["fair"].value,
-                        "Which is": against_chance(zero["fair"], measure),
-                        "Coverage (%)": _percent(zero["coverage"]),
-                        "That is": against_nominal(zero["coverage"]),
-                    }
-                )
+def _zero_effect(studies: Sequence[Calibrated]) -> Table:
+    rows = [
+        {
+            "Study": _spaced(study.name),
+            "Score": study.measures[name].label,
+            "Chance": study.measures[name].chance,
+            "Published protocol": zero["paper"].value,
+            "Its truth": zero["paper_truth"].value,
+            "Fair protocol": zero["fair"].value,
+            "The fair score is": against_chance(zero["fair"], study.measures[name]),
+            "Coverage (%)": _percent(zero["coverage"]),
+            "The coverage is": against_nominal(zero["coverage"]),
+        }
+        for study in studies
+        for name, by_effect in study.by_effect().items()
+        if (zero := by_effect.get(0))
+    ]
     caption = (
-        "The score that each protocol gives when there is nothing to predict, and how often the "
-        "fair protocol's 95 % interval holds the truth, with a binomial 95 % interval. A fitted "
-        "model can be a little worse than chance; it must not be better. All are scores on "
-        "generated data, and none is a number that a paper prints. Each study's section says what "
-        "its published protocol measures."
+        "The score that each protocol gives when there is nothing to predict. Coverage is how "
+        "often the fair test's 95 % confidence interval holds the truth; its brackets show how "
+        "far the number of repeats leaves that open. A score without a chance level is not judged."
     )
-    return Section(
-        "With nothing to predict",
-        [
-            "Each repeat generates a data set, and scores one cheap method by the published "
-            "protocol and by the fair one. The model that each protocol ends with is then tried on "
-            "a large fresh sample, which gives its true score. Effect 1 is the generator's default "
-            "signal, and effect 0 has none. A general task has no published protocol, and scores "
-            "several methods.",
-            Table("zero_effect", caption, _of_protocols(rows), {"Chance": 1, "Coverage (%)": 0}),
-        ],
-    )
+    digits = {"Chance": 1, "Coverage (%)": 0}
+    return Table("zero_effect", caption, _of_protocols(rows), digits, title="Scores on pure noise")
 
 
-def study_section(study: Calibrated) -> Section:
+def _section(study: Calibrated) -> Section:
     calibration, name = study.calibration, study.name
     by_effect, by_size = study.by_effect(), study.by_size(calibration.sizing_effect)
     labels = {key: measure.label for key, measure in study.measures.items()}
@@ -124,7 +164,7 @@ def study_section(study: Calibrated) -> Section:
             "Fair protocol": s["fair"].value,
             "Fair bias": s["fair_bias"],
             "Coverage (%)": _percent(s["coverage"]),
-            "Intervals": s["coverage"].n,
+            "Repeats with an interval": s["coverage"].n,
         }
         for key, cases in by_effect.items()
         for effect, s in cases.items()
@@ -154,24 +194,37 @@ def study_section(study: Calibrated) -> Section:
         f"Each protocol's score and the truth, with {calibration.size} {calibration.unit}: "
         "means over the repeats, with 95 % intervals for the scores."
     )
-    scores = [Figure(f"{name}_claims", claims, partial(claims_figure, by_effect, study.measures))]
+    draw, called = partial(claims_figure, by_effect, study.measures), _spaced(name).capitalize()
+    scores = [Figure(f"{name}_claims", claims, draw, title=f"{called}: scores and truth")]
+    by_units = f"{called}: precision by number of {calibration.unit}"
     sizes: list[Item] = [
-        Figure(f"{name}_sizing", sizing, partial(sizing_figure, by_size, labels, calibration.unit)),
-        Table(f"{name}_precision", "The same numbers.", pd.DataFrame(precision)),
+        Figure(
+            f"{name}_sizing",
+            sizing,
+            partial(sizing_figure, by_size, labels, calibration.unit),
+            title=by_units,
+        ),
+        Table(
+            f"{name}_precision",
+            "The figure's numbers.",
+            pd.DataFrame(precision),
+            title=f"{called}: precision",
+        ),
     ]
     if calibration.every_method:  # a panel for each method would not fit on the page
         scores = [_methods_figure(study, by_effect)]
-        sizes = [Table(f"{name}_precision", sizing, pd.DataFrame(precision))]
+        sizes = [Table(f"{name}_precision", sizing, pd.DataFrame(precision), title=by_units)]
     items: list[Item] = [
         calibration.method,
         *(f"{measure.label}: {measure.meaning}" for measure in calibration.measures.values()),
         *scores,
         Table(
             f"{name}_bias",
-            "Bias is the score less that protocol's truth. Coverage is that of the fair protocol's "
-            f"95 % intervals, over the repeats that gave one.{shared_error}",
+            "Bias is a protocol's score minus the true score. Coverage is how often the fair "
+            f"test's 95 % confidence interval holds the truth.{shared_error}",
             _of_protocols(bias),
             digits,
+            title=f"{called}: bias",
         ),
         *sizes,
         _coverage_table(study),
@@ -199,7 +252,7 @@ def _methods_figure(study: Calibrated, by_effect: Summaries) -> Figure:
         "repeats, with its 95 % interval."
     )
     draw = partial(figures.rows, list(study.methods.values()), panels)
-    return Figure(f"{study.name}_claims", caption, draw)
+    return Figure(f"{study.name}_claims", caption, draw, title=f"{study.name.capitalize()}: scores")
 
 
 def _coverage_table(study: Calibrated) -> Table:
@@ -222,43 +275,10 @@ def _coverage_table(study: Calibrated) -> Table:
         "that hold the truth. Under 95, intervals are too narrow, and above it too wide. The "
         "brackets show how far so few repeats leave that open (a binomial 95 % interval)."
     )
-    return Table(f"{study.name}_coverage", caption, pd.DataFrame(rows), 0)
-
-
-def _curve(cases: Mapping[float, Mapping[str, Estimate]], name: str) -> np.ndarray:
-    """Rows of x, value, low and high."""
-    return np.array([(x, *summary[name][:3]) for x, summary in cases.items()]).reshape(-1, 4).T
-
-
-def claims_figure(
-    summaries: Summaries, measures: Mapping[str, Measure]
-) -> matplotlib.figure.Figure:
-    figure, axes = plotting.panels(1, len(measures), 3.0)
-    for ax, (name, measure) in zip(axes, measures.items(), strict=True):
-        for protocol, label, series in [("paper", "Published", 1), ("fair", "Fair", 0)]:
-            x, value, low, high = _curve(summaries[name], protocol)
-            style = plotting.point_style(series)
-            ax.errorbar(x, value, [value - low, high - value], label=f"{label}: score", **style)
-            truth = _curve(summaries[name], f"{protocol}_truth")[1]
-            ax.plot(x, truth, ":", label=f"{label}: truth", mfc="none", ms=7, **style)
-        if measure.chance is not None:
-            ax.axhline(measure.chance, color=plotting.GREY, linewidth=0.7, label="Chance")
-        ax.set(xlabel="Effect", ylabel=measure.label)
-    plotting.legend_above(figure)
-    return figure
-
-
-def sizing_figure(
-    summaries: Summaries, labels: Mapping[str, str], unit: str
-) -> matplotlib.figure.Figure:
-    figure, axes = plotting.panels(1, len(labels), 2.7)
-    lines = {"half_width": "Half-width of the 95 % interval", "rms_error": "RMS error of the score"}
-    for ax, (name, label) in zip(axes, labels.items(), strict=True):
-        for series, (line, legend) in enumerate(lines.items()):
-            style = plotting.line_style(2 * series) | plotting.point_style(2 * series)
-            ax.plot(*_curve(summaries[name], line)[:2], label=legend, **style)
-        ax.set(xscale="log", xlabel=unit.capitalize(), ylabel=f"± {label}", ylim=(0, None))
-        ax.set_xticks(list(summaries[name]), [f"{size:,.0f}" for size in summaries[name]])
-        ax.xaxis.set_minor_formatter(NullFormatter())
-    plotting.legend_above(figure)
-    return figure
+    return Table(
+        f"{study.name}_coverage",
+        caption,
+        pd.DataFrame(rows),
+        0,
+        title=f"{_spaced(study.name).capitalize()}: coverage",
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from replications.benchmark.simulation import Fidelity
-from replications.common.article import Figure, Item, Table
+from replications.common.article import Figure, Item, Section, Table
 from replications.suite.synthesis import fidelity_figures
 from replications.suite.synthesis.assessment import Comparison
 from synthetic.fidelity.parameters import flatten, source_of
@@ -18,6 +18,7 @@ from synthetic.fidelity.statistics import LEVEL, Agreement
 SYNTHETIC = "Synthetic data"
 BOTH = "Real data beside synthetic data"
 _MOST_NAMED = 6
+_MATCHED = " within sampling error."
 
 
 def parameter_table(fidelity: Fidelity, parameters: Any) -> Table:
@@ -40,6 +41,12 @@ def parameter_table(fidelity: Fidelity, parameters: Any) -> Table:
     return Table("generator_parameters", caption, frame, source=SYNTHETIC)
 
 
+def answer(sections: Sequence[Section]) -> str:
+    """The first sentence on each set of statistics."""
+    texts = (item for section in sections for item in section.items if isinstance(item, str))
+    return " ".join(text.partition(_MATCHED)[0] + _MATCHED for text in texts if _MATCHED in text)
+
+
 def _shown(value: Any) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(_shown, value))})"
@@ -53,9 +60,13 @@ def _agreement_items(
     misses = [a.name for a in judged if not a.holds]
     named = "; ".join(misses[:_MOST_NAMED]) + ("; and more" if misses[_MOST_NAMED:] else "")
     summary = (
-        f"{len(judged) - len(misses)} of {len(judged)} {whose} are matched within sampling error."
-        + (f" Outside it: {named}." if misses else "")
-        + (f" {len(found) - len(judged)} more are undefined here." if found != judged else "")
+        f"The synthetic data match {len(judged) - len(misses)} of {len(judged)} {whose}{_MATCHED}"
+        + (f" They do not match: {named}." if misses else "")
+        + (
+            f" {len(found) - len(judged)} more cannot be computed on these data."
+            if found != judged
+            else ""
+        )
     )
     frame = pd.DataFrame(
         [a[:4] for a in found], columns=["Statistic", reference, "Generated", "Tolerance"]
@@ -63,7 +74,7 @@ def _agreement_items(
     frame["Within"] = [a.holds if a in judged else None for a in found]
     caption = (
         f"The tolerance is a {100 * LEVEL:.0f} % margin of sampling error, so about one statistic "
-        "in a hundred falls outside it by chance. A wide one shows little."
+        "in a hundred falls outside it by chance. A match means little where it is wide."
     )
     return [summary, Table(name, caption, frame, source=source)]
 
@@ -74,7 +85,7 @@ def published_items(found: Sequence[Agreement]) -> list[Item]:
         "published_statistics", printed, "Published", "published statistics", SYNTHETIC
     )
     if borrowed := [a for a in found if a.other_herd]:
-        whose = "statistics of another herd, which stand in for what the study does not print,"
+        whose = "statistics of another herd (which stand in for what the study does not print)"
         items += _agreement_items("other_herd_statistics", borrowed, "Another herd", whose, BOTH)
     return items
 
@@ -89,7 +100,7 @@ def comparison_items(comparison: Comparison) -> list[Item]:
     pairs = pairs.rename_axis(["First", "Second"]).reset_index()
     return [
         *_agreement_items(
-            "real_statistics", comparison.statistics, "Real", "real statistics", BOTH
+            "real_statistics", comparison.statistics, "Real", "statistics of the real data", BOTH
         ),
         Figure(
             "real_and_synthetic",
@@ -126,9 +137,9 @@ def _classifier_items(comparison: Comparison) -> list[Item]:
     )
     return [
         f"A random forest tells real records from synthetic ones with an AUC of {auc.text()}. "
-        f"At 1 it always can. Two sets from the generator itself give {alike.text()}, which is the "
-        "level to compare with: sets that are matched to the same moments score under 0.5. The "
-        "generator was fitted to these real records, which flatters it.",
+        f"At 1 it could always tell them apart. Compare that with {alike.text()}, its AUC between "
+        "two synthetic sets, which can lie under 0.5. The generator was fitted to these real "
+        "records, which flatters it.",
         Table(
             "real_or_synthetic",
             "Whole pens or animals are held out, and the 95 % interval is over those, where there "

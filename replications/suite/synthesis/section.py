@@ -16,7 +16,7 @@ from replications.suite.synthesis.assessment import (
     compare,
 )
 
-TITLE = "Fidelity of the synthetic data"
+TITLE = "How realistic are the synthetic data?"
 
 
 def fidelity_sections(study: Study, config: Config, data: Data, runner: Runner) -> list[Section]:
@@ -48,7 +48,8 @@ def _of_public(
 ) -> list[Item]:
     generated = as_data(generate(seed=seed))
     items = [
-        "No result above depends on the generator. This section shows how well it can stand in.",
+        "No result above depends on the generator. This section shows how well its synthetic data "
+        "can stand in for real ones.",
         *_of_generated(fidelity, generated),
     ]
     if real.own:

@@ -3,7 +3,8 @@ const words = new Intl.Collator("en", { numeric: true });
 
 function key(cell) {
   const text = cell.innerText.trim();
-  const start = text.replace("−", "-").match(/^[<>]? ?([-+]?\d[\d,]*\.?\d*(?:e[-+]?\d+)?)(?:[\s%]|$)/);
+  // A list, such as "42, 25", sorts by its first number.
+  const start = text.replace("−", "-").match(/^[<>[(]? ?([-+]?\d+(?:,\d{3})*\.?\d*(?:e[-+]?\d+)?)(?:[\s%)\];]|, |$)/);
   const number = start ? Number(start[1].replaceAll(",", "")) : null;
   return { text, number, kind: start ? 0 : text === "" || text === "–" ? 2 : 1 };
 }

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from replications.benchmark.contests import Names
 from replications.common.report import prose
 from replications.tail_biting.ensemble import FIXED
 
@@ -36,3 +37,10 @@ def method_label(name: str) -> str:
     if is_combination(name):
         return name.upper().replace("+", " + ")
     return _METHODS.get(name, name)
+
+
+NAMES = Names(
+    method_label,
+    task=lambda name: "alarms by day" if name == "real_life" else f"{name.upper()} alarms by pen",
+    paper="selected",
+)

@@ -125,6 +125,7 @@ CALIBRATION = Calibration(
         "The choice of alarm type is left out, and all repeats share "
         f"their dynamic linear models. The truth is measured on {_FRESH_PENS} fresh pens."
     ),
+    published=("The paper gives an event three days to raise an alarm, and a quiet day only one."),
     trial=trial,
     measures={
         "auc": Measure(

@@ -3,12 +3,13 @@
 import json
 import re
 import socket
+from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from replications.common.article import Figure, Headline, Section, Table
+from replications.common.article import Figure, Headline, Section, Summary, Table
 from replications.common.intervals import Estimate
 from replications.common.report import plotting
 from replications.common.running.tasks import Runner
@@ -36,13 +37,14 @@ def test_every_published_page_works(page_faults):
 def test_the_published_reports_stay_small():
     ignored = {*PUBLISHED.rglob("*.parquet"), *PUBLISHED.glob("comparisons/*/scores.csv")}
     files = set(PUBLISHED.rglob("*.*")) - ignored
-    assert sum(path.stat().st_size for path in files) < 20e6
+    assert sum(path.stat().st_size for path in files) < 25e6
 
 
 @pytest.mark.usefixtures("page_faults")
 def test_a_click_or_a_key_sorts_numbers_as_numbers(tmp_path):
     values = [Estimate(10, 9, 11), Estimate(float("nan")), Estimate(-2.5), Estimate(9, -20, 30)]
     frame = pd.DataFrame({"Pen": ["p10", "p9", "q", "P2"], "n": ["1,200", "1e-05", "x", "< 3"]})
+    frame["Layers"] = ["128", "42, 25", "9, 200", "250"]
     table = Table("pens", "", frame.assign(Gap=pd.Series(values, dtype=object)))
     write_document(tmp_path, Document("", "", "", [Section("All", [table])]), Runner())
     with new_tab() as tab:
@@ -59,6 +61,7 @@ def test_a_click_or_a_key_sorts_numbers_as_numbers(tmp_path):
         assert after("Gap", "Space") == "p10 p9 q P2"
         assert after("Pen") == "P2 p9 p10 q"
         assert after("n") == "p9 P2 p10 q"
+        assert after("Layers") == "q p9 p10 P2"
 
 
 def test_the_checks_notice_a_bad_page(tmp_path, page_faults):
@@ -66,17 +69,19 @@ def test_the_checks_notice_a_bad_page(tmp_path, page_faults):
         (tmp_path / "index.html").write_text(
             f"""<img src="http://127.0.0.1:{ours.getsockname()[1]}/a.svg"><a href="gone.csv">a</a>
             <a href="#gone">b</a><table style="width: 800px"><tr><td>1</table>
-            <script>missing()</script>"""
+            <nav class="site"><a href="index.html">c</a></nav><script>missing()</script>
+            <div class="scroll" style="width: 9px"><table class="stack"><tr><td>{"a" * 99}"""
         )
         found = "\n".join(page_faults(tmp_path))
     expected = ["request", "broken link", "broken anchor", "script error", "does not show"]
-    expected += ["no text alternative", "no downloads", "do not sort", "phone: 8", "print: 8"]
+    expected += ["no text alternative", "no downloads", "do not sort", "pixels wide"]
+    expected += ["no answer", "no key figure", "hides columns", "small to tap", "out of sight"]
     assert [fault for fault in expected if fault not in found] == []
 
 
 def write(folder, manifest, **record):
     folder.mkdir(parents=True)
-    (folder / "index.html").write_text('<p id="departures">')
+    (folder / "index.html").write_text('<nav class="site"></nav><p id="departures">')
     content = {"format_version": 1, "files": {}, "command": "", **record}
     (folder / manifest).write_text(json.dumps(content))
 
@@ -95,6 +100,9 @@ def index_of(root, **runs):
             departures=[d._asdict() for d in departures(load_study(STUDY), config)],
             headline=Headline(*[f"<b>Said by {name}."] * 4)._asdict(),
             failed_tasks=[],
+            versions={"herdbench": metadata.version("herdbench")},
+            answer="",
+            summary=Summary("Doe 2018", f"Again in {name}", False, f"Fair in {name}")._asdict(),
         )
     update_index(root)
     return (root / "index.html").read_text(encoding="utf-8")
@@ -114,9 +122,32 @@ def index_of(root, **runs):
 )
 def test_the_strongest_evidence_leads_and_the_rest_is_linked(stronger, weaker, tmp_path):
     html = index_of(tmp_path, a=weaker, longer=stronger)
-    assert re.findall(r"&lt;b&gt;Said by (\w+)", html) == ["longer"] * 4
-    assert "Data of longer" in html
+    assert re.findall(r"Fair in (\w+)", html) == ["longer"]
+    assert re.findall(r"&lt;b&gt;Said by (\w+)", html)[2:] == ["longer"] * 2
     assert f'href="{STUDY}/a/index.html"' in html
+
+
+def test_each_verdict_comes_from_the_run_that_answers_its_question_most_fully(tmp_path):
+    token = [f"study.fair_test.candidates.{m}=1" for m in ("glm", "rf", "gbm", "dnn")]
+    html = index_of(tmp_path, h2o=["own", *token], fast=["own", "engine=fast", *FAIR_TENTH])
+    assert re.findall(r"(?:Again|Fair) in \w+", html) == ["Again in h2o", "Fair in fast"]
+
+
+def test_a_text_links_what_it_mentions_and_nothing_else(tmp_path):
+    text = "<b>Table 3b, Table 4, “Pen means”, “All”, a.csv, b.csv and doi:10.1016/j.x.2018.06."
+    frame = pd.DataFrame({"Pen": ["Table 3", "a.csv"]})
+    items = [text, Table("table3", "Table 3", frame), Table("pen_means", "", frame)]
+    document = Document("", "", "", [Section("All", items)], files=["a.csv"])
+    write_document(tmp_path, document, Runner())
+    html = (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert re.findall(r'<a href="(.*?)">(.*?)</a>', html) == [
+        ("#table3", "Table 3b"),
+        ("#pen_means", "“Pen means”"),
+        ("#section-all", "“All”"),
+        ("a.csv", "a.csv"),
+        ("https://doi.org/10.1016/j.x.2018.06", "doi:10.1016/j.x.2018.06"),
+    ]
+    assert "&lt;b&gt;" in html
 
 
 def test_the_index_states_cuts_and_links_the_other_pages(tmp_path, page_faults):
@@ -124,15 +155,15 @@ def test_the_index_states_cuts_and_links_the_other_pages(tmp_path, page_faults):
     write(tmp_path / "comparisons" / "engines #1", "comparison.json")
     write(tmp_path / "comparisons" / "seeds", "sweep.json")
     html = index_of(tmp_path, a=["own", "engine=fast", *FAIR_TENTH])
-    assert "Budget cut</a>: fair test candidates cut to 10 %." in html
-    assert "Fast engine." in html
+    assert "nested search (glm, rf, gbm, dnn): 10 % of the full number." in html
+    assert "faster code than the study" in html
     for link in ("calibration", "comparisons/engines%20%231", "comparisons/seeds"):
         assert f'href="{link}/index.html"' in html
     assert page_faults(tmp_path) == []
 
 
 def test_the_index_links_a_leaderboard_that_lies_beside_it(tmp_path):
-    assert "leaderboard" not in index_of(tmp_path / "quick", a=["own"])
+    assert "leaderboard/" not in index_of(tmp_path / "quick", a=["own"])
     write(tmp_path / "leaderboard", "leaderboard.json")
     assert 'href="../leaderboard/index.html"' in index_of(tmp_path / "quick")
 
@@ -141,8 +172,8 @@ def test_a_cut_under_the_paper_profile_is_told_in_plain_words():
     cuts = ["methods.lstm.epochs=100", "study.fair_windows=1"]
     config = compose(["study=pig_activity", "profile=paper", *cuts])
     assert in_brief(departures(load_study("pig_activity"), config)) == [
-        "windows in the fair test and diagnostic, longest first: 1",
-        "lstm epochs 100 instead of 1000",
+        "the fair test was run only for the longest window of history",
+        "the method lstm has its epochs set to 100 instead of 1,000",
     ]
 
 

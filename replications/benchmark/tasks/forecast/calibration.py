@@ -67,9 +67,7 @@ CALIBRATION = Calibration(
     ),
     trial=trial,
     measures={
-        "skill": Measure(
-            "Skill", "is the share of the best naive baseline's MAE that is saved.", 0
-        ),
+        "skill": Measure("Skill", "the share of the best naive baseline's MAE that is saved.", 0),
         "coverage": Measure(
             "Readings inside the forecasts' intervals", "should be 0.95, whatever the effect."
         ),

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from replications.benchmark.datasets.catalogue import DATA_SETS
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.evaluation import Evaluation
 from replications.benchmark.tasks.inputs import Trial, Worth
@@ -14,8 +15,9 @@ from replications.benchmark.tasks.report import figures
 from replications.benchmark.tasks.report.ranking import best_items, shown, signal_items
 from replications.benchmark.tasks.report.trial import trial_items
 from replications.benchmark.tasks.report.wording import Wording
-from replications.common.article import Article, Design, Figure, Item, Section, Table
+from replications.common.article import Article, Design, Figure, Glance, Item, Section, Table
 from replications.common.intervals import Estimate
+from replications.common.methods import CHALLENGER
 
 _ABSENT = Estimate(math.nan)
 _TRIFLE = 0.02  # of the distance from a perfect score
@@ -31,7 +33,7 @@ def article(run: Run, found: Evaluation, own: Sequence[Section] = ()) -> Article
         Section("Which method is best?", [*best_items(w)] if found.verdict.behind else []),
         *own,
         Section(f"Which {found.words.inputs} matter?", [*_input_items(w, found.worth, facts)]),
-        Section("How much would a careless test flatter?", [*_careless_items(w, found, facts)]),
+        Section("Would a careless test give a better score?", [*_careless_items(w, found, facts)]),
         Section(
             f"How many {w.units} does a next trial need?",
             [*trial_items(w, run.settings.width, run.settings.difference)],
@@ -42,7 +44,10 @@ def article(run: Run, found: Evaluation, own: Sequence[Section] = ()) -> Article
     # The diagnostics have no alarms, and the column must stay one of yes and no.
     fair = found.fair.astype({"alarm": "boolean"} if "alarm" in found.fair else {})
     return Article(
-        finding=[w.text("answer", **facts)],
+        answer=w.text("answer", **facts),
+        key_figure="scores",
+        glance=_glance(w),
+        finding=_design_caution(run, found),
         fair_test=[],
         data_notes=found.notes,
         scores=pd.concat([found.scores, *found.diagnostic_scores], ignore_index=True),
@@ -50,6 +55,24 @@ def article(run: Run, found: Evaluation, own: Sequence[Section] = ()) -> Article
         design=_design(found),
         further=sections,
     )
+
+
+def _glance(w: Wording) -> Glance:
+    verdict = w.verdict
+    shown = dict.fromkeys([*list(verdict.over_naive)[:3], verdict.naive])
+    scores = {w.labels[name]: w.estimates[name] for name in shown}
+    return Glance(w.measure, verdict.metric.higher_is_better, scores, w.digits)
+
+
+def _design_caution(run: Run, found: Evaluation) -> list[str]:
+    data = DATA_SETS.get(run.data.name)
+    if not data or data.unseen or CHALLENGER not in found.estimates:
+        return []
+    choice = " It was chosen among 16 designs." * (data.task == "forecast")
+    return [
+        f"“{found.labels[CHALLENGER]}” is herdbench's own method, and we designed it with this "
+        f"data set in view, so its score here may flatter it.{choice}"
+    ]
 
 
 def _design(found: Evaluation) -> Design:
@@ -126,9 +149,20 @@ def _input_items(w: Wording, worth: Worth | None, facts: dict[str, Any]) -> Iter
             shown(trial.worth) if trial else "not tried" for trial in trials
         ]
     draw = partial(figures.rows, names[: figures.MOST_ROWS], panels)
-    yield Figure("inputs", w.text("inputs_figure", most=figures.MOST_ROWS, **facts), draw)
+    yield Figure(
+        "inputs",
+        w.text("inputs_figure", most=figures.MOST_ROWS, **facts),
+        draw,
+        title="What each input is worth",
+    )
     digits = w.digits + (not w.is_auc)  # one input's part in an error is often small
-    yield Table("input_tests", w.text("inputs_table", **facts), pd.DataFrame(columns), digits)
+    yield Table(
+        "input_tests",
+        w.text("inputs_table", **facts),
+        pd.DataFrame(columns),
+        digits,
+        title="Tests of each input",
+    )
 
 
 def _careless_items(w: Wording, found: Evaluation, facts: dict[str, Any]) -> Iterator[Item]:
@@ -144,7 +178,9 @@ def _careless_items(w: Wording, found: Evaluation, facts: dict[str, Any]) -> Ite
     most = figures.MOST_ROWS
     panel = figures.Panel(w.axis, {key: own[:most] for key, own in series.items()}, lines, w.limit)
     draw = partial(figures.rows, labels[:most], [panel])
-    yield Figure("fair_and_careless", w.text("careless_figure"), draw)
+    yield Figure(
+        "fair_and_careless", w.text("careless_figure"), draw, title="The fair and the careless test"
+    )
     flattery = [found.careless[name].flattery for name in names]
     table = pd.DataFrame({"Method": labels} | series)
     table["Flattered by"] = [gain.estimate for gain in flattery]

@@ -41,7 +41,7 @@ def signal_items(w: Wording) -> Iterator[Item]:
             for name, gain in verdict.over_naive.items()
         ]
         table = pd.DataFrame(rows).drop(columns="Gain over chance", errors="ignore")
-        yield Table("signal", w.text("signal_table"), table, w.digits)
+        yield Table("signal", w.text("signal_table"), table, w.digits, title=f"Against {w.naive}")
 
 
 def best_items(w: Wording) -> Iterator[Item]:
