@@ -7,10 +7,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from hydra.errors import InstantiationException
-from hydra.utils import instantiate
-from omegaconf import OmegaConf
-
 from replications.benchmark.datasets.catalogue import DATA_SETS
 from replications.benchmark.run import Settings
 from replications.benchmark.study import Study
@@ -49,6 +45,9 @@ def build_settings(study: Study, config: Config) -> Settings:
 
 def build_methods(config: Config) -> dict[str, Any]:
     """The configured methods that `only` leaves, in the config's order."""
+    from hydra.errors import InstantiationException
+    from hydra.utils import instantiate
+
     known = [*config.methods, *load_study(config.study_name).baselines]
     for name in config.only or []:
         if name not in known:
@@ -128,6 +127,8 @@ def _cause(error: BaseException, spec: Any) -> str:
 
 def method_names(study: Study) -> list[str]:
     """From its file alone, since Hydra takes a tenth of a second to compose each config."""
+    from omegaconf import OmegaConf
+
     file = CONF / f"{study.subject.replace('=', '/')}.yaml"
     return list(OmegaConf.load(file).methods)
 

@@ -10,10 +10,6 @@ from operator import getitem, not_
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import hydra
-from hydra.errors import HydraException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from replications.benchmark.datasets.catalogue import DATA_SETS
@@ -277,6 +273,12 @@ def _choose_groups(words: Mapping[str, Word]) -> dict[str, str]:
 
 
 def _compose(groups: Mapping[str, str], others: Sequence[Word]) -> Any:
+    # Here, since a saved model has no need of Hydra.
+    import hydra
+    from hydra.errors import HydraException
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
     typed = [*(f"{group}={choice}" for group, choice in groups.items()), *map(str, others)]
     budget = f"budget={groups.get('profile', 'quick')}/{groups.get('study') or groups['task']}"
     try:

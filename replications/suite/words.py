@@ -13,10 +13,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Quote, QuotedString
-from hydra.errors import HydraException
-
 from replications.common.errors import UserError
 
 SWEEP_FLAGS = ("-m", "--multirun")
@@ -166,6 +162,8 @@ def _is_list(value: Any) -> bool:
 
 
 def _hydra_value(value: Any) -> str:
+    from hydra.core.override_parser.types import Quote, QuotedString
+
     if isinstance(value, timedelta):
         return (
             f"{value.total_seconds() / 3600:g}h"
@@ -206,10 +204,17 @@ def _names(text: str) -> list[str]:
 
 
 def _hydra(word: str) -> Any:
+    """Hydra is imported where it is used, since a saved model has no need of it."""
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+
     return OverridesParser.create().parse_override(word)
 
 
 def _hydra_choices(word: Word, options: Callable[[str], list[str]]) -> Iterator[str | None]:
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.core.override_parser.types import Glob
+    from hydra.errors import HydraException
+
     try:
         (override,) = OverridesParser.create().parse_overrides([str(word)])
         if not override.is_sweep_override():

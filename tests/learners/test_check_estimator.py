@@ -21,6 +21,7 @@ from replications.calving.challenger import OwnBaseline
 from replications.common.methods import accepts
 from replications.entrants.searched import Searched
 from replications.learners import fast, genetic, original
+from replications.learners.estimator import Estimator
 from replications.learners.lstm import on_keras, on_numba
 from replications.learners.step_trees import StepTrees
 from replications.pig_activity import methods
@@ -114,14 +115,16 @@ def test_only_the_stated_checks_fail(estimator, excused, request):
     assert {r["check_name"] for r in results if r["status"] == "xfail"} == set(excused)
 
 
+def is_estimator(kind):
+    return issubclass(kind, BaseEstimator | Estimator) and kind is not Estimator
+
+
 def estimators_in(*packages):
     for name in packages:
         package = import_module(f"replications.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             classes = (x for x in vars(import_module(module.name)).values() if isinstance(x, type))
-            yield from (
-                c for c in classes if c.__module__ == module.name and issubclass(c, BaseEstimator)
-            )
+            yield from (c for c in classes if c.__module__ == module.name and is_estimator(c))
 
 
 LISTED = {base for estimator, _ in ESTIMATORS for base in type(estimator).__mro__}

@@ -5,16 +5,18 @@ import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-import matplotlib.figure
 import pandas as pd
 
 from replications.common.article import Figure, Item, Table
 from replications.common.running.tasks import Failure
 from replications.suite import pages
 from replications.suite.output.documents import Document
-from replications.suite.output.drawing import stamped
 from replications.suite.output.run_files import with_interval_columns
+
+if TYPE_CHECKING:
+    import matplotlib.figure
 
 _TEXT_WIDTH = 100
 
@@ -107,6 +109,8 @@ def as_text(item: str | Table) -> str:
 
 
 def _drawn(item: Figure, source: str) -> matplotlib.figure.Figure:
+    from replications.suite.output.drawing import stamped
+
     figure = stamped(item.draw, item.source or source)
     # A notebook knows how to show a figure only once pyplot has been used.
     figure._repr_png_ = partial(_png, figure)  # type: ignore[attr-defined]

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from replications.common.article import Article, Download, Item, Table
 from replications.common.intervals import Estimate
-from replications.suite.output.drawing import Drawing
 from replications.suite.output.latex import latex
+
+if TYPE_CHECKING:
+    from replications.suite.output.drawing import Drawing
 
 CLAIM_COLUMNS = ["id", "published", "replicated", "low", "high", "verdict", "note"]
 

@@ -54,14 +54,14 @@ class Model:
     Examples
     --------
     >>> import herdbench as hb
-    >>> past, new = hb.generate(study="calving"), hb.generate(study="calving", seed=1)
-    >>> model = hb.fit(study="calving", data=past, method="trailing_sum",
-    ...                profile="smoke", parallel={"jobs": 1})
+    >>> small = {"study": "calving", "profile": "smoke"}
+    >>> past, new = hb.generate(**small), hb.generate(**small, seed=1)
+    >>> model = hb.fit(data=past, method="trailing_sum", parallel={"jobs": 1}, **small)
     >>> usual, fewer = (model.predict(new["postures"], false_alarms=n) for n in (20, 2))
     >>> bool(fewer["alarm"].sum() < usual["alarm"].sum())
     True
-    >>> model.report(new["postures"]).summary[0]
-    'The training data are synthetic: do not act on these predictions.'
+    >>> "measured_error" in model.report(new["postures"]).tables
+    True
     """
 
     def __init__(self, packed: bytes, trust: Trust, name: str = "") -> None:

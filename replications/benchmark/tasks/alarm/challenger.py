@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
-from sklearn.base import BaseEstimator
 
 from replications.benchmark.tasks.alarm.signs import signs
 from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows, mean, spread
+from replications.learners.estimator import Estimator
 from replications.learners.threads import one_thread
 
 _MOST_NEAR, _QUIET_FOR_EACH, _FEWEST_QUIET, _MOST_QUIET = 4000, 8, 2000, 16_000
@@ -30,7 +30,7 @@ _RANDOM_CUTS = {"num_leaves": 8, "feature_fraction": 0.3, "extra_trees": True}
 _BEST_CUTS = {"num_leaves": 4, "feature_fraction": 0.15, "bagging_fraction": 0.5, "bagging_freq": 1}
 
 
-class Blend(BaseEstimator):
+class Blend(Estimator):
     cost = 3
     label = "Challenger"
     description = (

@@ -1,5 +1,6 @@
 """Fits an alarm for `predict`, and measures it with the fair test."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -24,6 +25,8 @@ from replications.benchmark.tasks.evaluation import method_named
 from replications.common.safeguards import level
 from replications.common.seeds import derive_seed
 
+_EVENTS_NAMED = re.compile(r" \(.* on \d{4}-\d\d-\d\d.*?\)(?=\. )")
+"""In a note. They are training rows, which a model must not hold."""
 _PROBED, _CLEAR_LOSS = 3000, 0.03  # cases; of AUC
 _HERDS_DIFFER = 1.5
 """A smaller change of level can be the herd's own, or an outbreak, and withholds no alarm."""
@@ -45,7 +48,8 @@ def train(run: Run[AlarmSettings], name: str) -> shared.Model[Watcher]:
     form = series.layout, series.own, series.limits, cases.history, cases.takes_rhythm
     watcher = Watcher(name, fitted, *form, seen, bound, needed)
     calibration = probability.Calibration.of(fair[0], task.barn.rate)
-    at_rate = partial(_at_rate, task, fair[0], thresholds, label, [task.words.split, *task.notes])
+    notes = [_EVENTS_NAMED.sub("", note) for note in [task.words.split, *task.notes]]
+    at_rate = partial(_at_rate, task, fair[0], thresholds, label, notes)
     threshold, metrics, wording = at_rate(task.false_alarms)
     return shared.Model(watcher, threshold, metrics, calibration, wording, at_rate)
 

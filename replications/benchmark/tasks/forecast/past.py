@@ -6,7 +6,8 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+
+from replications.learners.estimator import Estimator
 
 _LATER_SHARE = 0.3
 
@@ -103,7 +104,7 @@ class Forecast(NamedTuple):
     high: np.ndarray
 
 
-class Forecaster(BaseEstimator):
+class Forecaster(Estimator):
     """The form that every method is brought to. A subclass sees all of `Past`."""
 
     has_intervals: ClassVar[bool] = False
