@@ -134,6 +134,7 @@ def test_no_estimator_is_forgotten():
     assert set(estimators_in("learners", *options("study"))) - LISTED == set()
 
 
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
 def test_the_tasks_other_methods_pass_the_checks_that_fit_nothing():
     """Alarms and forecasters take windows, and two baselines are scikit-learn's own."""
     others = set(estimators_in("benchmark", "entrants")) - LISTED

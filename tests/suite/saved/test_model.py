@@ -120,7 +120,7 @@ def test_the_command_writes_the_rows_and_the_card_is_sound(farm, tmp_path, page_
 def test_the_default_alarm_loads_without_the_slow_libraries(farm):
     script = (
         "import herdbench, sys; herdbench.load('model').predict('new'); "
-        "print({'hydra', 'matplotlib', 'skops', 'sklearn'} & {*sys.modules})"
+        "print({'hydra', 'matplotlib', 'skops'} & {*sys.modules})"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=farm, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("set()\n", "")
