@@ -31,4 +31,7 @@ class Memory(NamedTuple):
     visits: bool = False
     """Whether two rows of one unit and time are two visits, and not a reading corrected."""
     used: Callable[[Data], Tables] | None = None
-    """The columns that the model reads, under fixed names, where the schemas leave them open."""
+    """The columns that the model reads, under fixed names, where the schemas leave them open.
+
+    The readings then come with their units as categories, which is quicker.
+    """

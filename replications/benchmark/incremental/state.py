@@ -65,7 +65,8 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
     first = changed.min().to_datetime64() if len(changed) else tail.time.max()
     part, its_lists, sure = _needed(tail, lists, first, memory)
     files = {name: f"{new.file(name)}, after the rows in the state" for name in keys}
-    recent = replace(new, tables={memory.table: part.rows, **its_lists}, files=files)
+    readings = part.table if memory.used else part.rows
+    recent = replace(new, tables={memory.table: readings, **its_lists}, files=files)
     found = predictor.apply(model, replace(recent, changed=changed))
     results = found.rows
     if state.tail:

@@ -43,21 +43,23 @@ class Tail:
     @classmethod
     def of(cls, rows: pd.DataFrame, units: pd.Index | None = None) -> Tail:
         """`units` are further names to number."""
-        names = rows.iloc[:, 0]
-        known = pd.Index(names.unique(), dtype="str").sort_values()
-        known = known if units is None else known.union(units)
-        unsorted = cls(rows.assign(**{names.name: pd.Categorical(names, known)}))
+        names, known = rows.iloc[:, 0], pd.Index([], dtype="str") if units is None else units
+        if ((codes := known.get_indexer(names)) < 0).any():
+            known = known.union(names.unique()).sort_values()
+            codes = known.get_indexer(names)
+        unsorted = cls(rows.assign(**{names.name: pd.Categorical.from_codes(codes, known)}))
         return unsorted[np.argsort(unsorted.line, kind="stable")]
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __getitem__(self, rows: np.ndarray) -> Tail:
-        return Tail(self.table.iloc[rows].reset_index(drop=True))
+        columns = {name: column.array[rows] for name, column in self.table.items()}
+        return Tail(pd.DataFrame(columns, copy=False))
 
-    @property
+    @cached_property
     def units(self) -> pd.Index:
-        return self.table.iloc[:, 0].cat.categories
+        return self.table.dtypes.iloc[0].categories
 
     @cached_property
     def unit(self) -> np.ndarray:
@@ -91,7 +93,9 @@ class Tail:
 
     def since(self, times: np.ndarray) -> Tail:
         """Each unit's rows from its own time on. At NaT, all of them."""
-        return self[np.flatnonzero(~(self.time < times[self.unit]))]
+        counts = np.diff(self.unit.searchsorted(np.arange(len(times))), append=len(self))
+        firsts = times.astype(self.time.dtype).view(np.int64)  # in which NaT is the lowest
+        return self[self.time.view(np.int64) >= firsts.repeat(counts)]
 
     def without(self, units: pd.Index) -> Tail:
         kept = self[np.flatnonzero(~self.units.isin(units)[self.unit])]

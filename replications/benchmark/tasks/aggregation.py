@@ -47,7 +47,7 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
     """`own` is the interval of the rows, or None for visits."""
     table, file, step = data.tables["series"], data.file("series"), layout.step
     rows = ordered(table.assign(time=on_grid_clock(table["time"], data, step)))
-    values = np.empty((len(table), len(layout.sensors)))
+    values = np.empty((len(table), len(layout.sensors)), order="F")
     for place, name in enumerate(layout.sensors):
         column = columns.as_in_training(name, table, file)
         values[:, place] = columns.numbers(table, column, file)[rows.order]

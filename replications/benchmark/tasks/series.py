@@ -20,6 +20,7 @@ _LONGER_THAN_USUAL = 4
 _FAST = Span(3 * 86_400)
 """A pause between visits that is this short is zeros, however short the history."""
 _ROWS_TO_SHOW_AN_INTERVAL = 12  # for each unit
+_SAMPLE = 10_000
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,9 @@ def lay_out_new(
 ) -> Series:
     """New data in the training data's form, where a fault is only a missing value."""
     # A few visits can look regular, and a few regular rows cannot show their interval.
-    if own and (shown := interval_of(data)):
-        table = data.tables["series"]
+    # A state holds its rows unit by unit, so a part of them shows their interval.
+    table = data.tables["series"][None if data.changed is None else -_SAMPLE :]
+    if own and (shown := interval_of(replace(data, tables={"series": table}))):
         is_sure = len(table) >= _ROWS_TO_SHOW_AN_INTERVAL * table["unit"].nunique()
         own = shown if shown.hours < own.hours or is_sure else own
     if own and own.hours > 1.1 * layout.step.hours:
@@ -147,8 +149,9 @@ def _lay_out(
     waited = np.arange(size) - place[latest]
     time, unit = step.after(steps.time[latest], waited), steps.unit[latest]
     record = (begins.cumsum() - 1).astype(np.int32)[latest]
-    values = np.full((size, len(layout.sensors)), np.nan)
-    values[place] = steps.values
+    values = np.full((size, len(layout.sensors)), np.nan, order="F")
+    for column, read in zip(values.T, steps.values.T, strict=True):
+        column[place] = read
     if steps.logging is not None:
         idle = np.flatnonzero(waited)
         idle = idle[was_logged(steps.logging, time[idle], step)]
@@ -159,12 +162,13 @@ def _lay_out(
 
     new_times = time if limits else None
     limits = limits or tuple(_limits(column, record, step) for column in values.T)
-    states, notes = np.empty(values.shape, dtype=np.int8), list(steps.notes)
+    states, notes = np.empty_like(values, dtype=np.int8), list(steps.notes)
     for number, sensor in enumerate(layout.sensors):
         found = health.states(values[:, number], record, step.hours, limits[number], new_times)
         states[:, number], failed = found, found > health.State.SILENT
-        notes += health.notes(found[failed], steps.units[unit[failed]], sensor, "Units")
-    values[states != health.State.SOUND] = np.nan
+        if failed.any():
+            notes += health.notes(found[failed], steps.units[unit[failed]], sensor, "Units")
+            values[failed, number] = np.nan
     facts, lacking = _facts(data, layout, steps.units)
     return Series(
         layout,
@@ -207,7 +211,7 @@ def _facts(data: Data, layout: Layout, units: np.ndarray) -> tuple[pd.DataFrame,
         )
     table, file = data.tables["units"], data.file("units")
     facts = layout.facts.apply(table, file).set_axis(table["unit"].to_numpy(dtype=object))
-    lacking = [name for name in units if name not in facts.index]
+    lacking = list(units[facts.index.get_indexer(units) < 0])
     told = f"Not in {file}, so without fixed facts: {some_of(lacking)}."
     return facts.reindex(units), [told] * bool(lacking)
 

@@ -67,21 +67,27 @@ def states(
     >>> states(np.array([1, 0, 0, np.nan, 0, 2, 0]), 0, 1, Limits(3, 24)).tolist()
     [0, 2, 2, 1, 2, 0, 0]
     """
-    read = ~np.isnan(values)
-    readings, unit = values[read], np.broadcast_to(units, values.shape)[read]
-    begins = np.ones(len(readings), dtype=bool)
-    begins[1:] = (np.abs(np.diff(readings)) > limits.flicker * np.abs(readings[1:])) | (
-        unit[1:] != unit[:-1]
-    )
+    silent, (zeros, repeats) = np.isnan(values), limits.counts(step_hours)
+    found, readings = silent * np.int8(State.SILENT), values[~silent]
+    follows = np.zeros(len(readings) + 1, dtype=bool)
+    if limits.flicker:
+        follows[1:-1] = np.abs(np.diff(readings)) <= limits.flicker * np.abs(readings[1:])
+    else:
+        follows[1:-1] = readings[1:] == readings[:-1]
+    # Most readings are in no stretch, and need no further look.
+    some = np.flatnonzero(follows[:-1] | follows[1:] | (readings == 0))
+    if len(some) < min(zeros, repeats):
+        return found
+    places = np.unravel_index(np.flatnonzero(~silent)[some], values.shape)
+    unit, begins = np.broadcast_to(units, values.shape)[places], ~follows[some]
+    begins[1:] |= unit[1:] != unit[:-1]
     firsts = np.flatnonzero(begins)
-    lengths = np.diff(firsts, append=len(readings))
-    zeros, repeats = limits.counts(step_hours)
+    lengths = np.diff(firsts, append=len(some))
     failed = np.select(
-        [(readings[firsts] == 0) & (lengths >= zeros), lengths >= repeats],
+        [(readings[some[firsts]] == 0) & (lengths >= zeros), lengths >= repeats],
         [np.int8(State.ZERO), np.int8(State.STUCK)],
     )
-    found = np.full(values.shape, State.SILENT, dtype=np.int8)
-    found[read] = failed.repeat(lengths)
+    found[places] = failed.repeat(lengths)
     if times is not None and failed.any():
         marked, sizes = found > State.SILENT, lengths[failed > 0]
         at = np.broadcast_to(times, values.shape)[marked]

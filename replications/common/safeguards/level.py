@@ -159,8 +159,8 @@ def of_the_herd(
     >>> of_the_herd(levels, moment, moment > 0, np.ones(5), Tolerance(0.5, 2)).off.tolist()
     [nan, nan, nan, 4.0, 4.0, 4.0]
     """
-    theirs, moment = np.log(pd.Series(training).clip(lower=1e-9)), pd.factorize(moment)[0]
-    ratio = levels / np.exp(theirs.median())
+    theirs, moment = np.log(training.clip(1e-9)), pd.factorize(moment)[0]
+    ratio = levels / np.exp(np.median(theirs))
     herd = pd.Series(ratio).groupby(moment).median().to_numpy()
     units, unknown = np.bincount(moment, ~np.isnan(ratio)), np.bincount(moment, changed)
     lowest, highest = _as_in_training(allowed, theirs, units.clip(1))
@@ -171,7 +171,7 @@ def of_the_herd(
     return Herd(np.where(np.isnan(ratio), np.nan, off[moment]), swayed[moment])
 
 
-def _as_in_training(allowed: Tolerance, logs: pd.Series, units: Any) -> tuple[Any, Any]:
+def _as_in_training(allowed: Tolerance, logs: Any, units: Any) -> tuple[Any, Any]:
     """What is allowed, or else what a sample of so many training units could show by chance."""
-    chance = np.exp(_STANDARD_ERRORS * logs.std() / np.sqrt(units))
+    chance = np.exp(_STANDARD_ERRORS * logs.std(ddof=1) / np.sqrt(units))
     return np.minimum(allowed.lowest, 1 / chance), np.maximum(allowed.highest, chance)

@@ -110,19 +110,24 @@ def _levels(
     Only the herd's level counts: a unit's may be the sign.
     """
     wanted, withheld, number = changed.copy(), {}, series.step.number(series.time)
-    asked = np.isin(number, number[last]) | (number >= number[changed].min(initial=2**62))
+    since = number[changed].min(initial=number.max())
+    asked = (number >= since) | np.isin(number, number[last][number[last] < since])
     rows = np.flatnonzero(asked & (series.age + 1 >= _DAY.steps(series.step)))
     first = rows - np.minimum(series.age[rows], watcher.level_steps - 1)
     for sensor, (allowed, training) in watcher.bound.items():
-        values = series.values[:, series.sensors.index(sensor)]
-        sums, counts = (np.r_[0, x.cumsum()] for x in (np.nan_to_num(values), ~np.isnan(values)))
-        with np.errstate(invalid="ignore"):
-            means = (sums[rows + 1] - sums[first]) / (counts[rows + 1] - counts[first])
+        means = _means(series.values[:, series.sensors.index(sensor)], first, rows + 1)
         herd = level.of_the_herd(means, number[rows], changed[rows], training, allowed)
         withheld[sensor] = np.full(len(series), np.nan)
         withheld[sensor][rows] = herd.off
         wanted[rows] |= herd.swayed
     return wanted, withheld
+
+
+def _means(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    read = ~np.isnan(values)
+    sums, counts = (np.append(0, x).cumsum() for x in (np.where(read, values, 0), read))
+    count = counts[ends] - counts[starts]
+    return (sums[ends] - sums[starts]) / np.where(count, count, np.nan)
 
 
 def _dead_sensors(series: Series, last: np.ndarray, history: int, units: str) -> list[str]:

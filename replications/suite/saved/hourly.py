@@ -1,0 +1,88 @@
+"""Applies a model with `state=FILE`: reads the piece of input, and keeps what the next one needs."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from replications.benchmark.incremental.state import advance
+from replications.benchmark.incremental.tail import moments
+from replications.benchmark.prediction import Prediction
+from replications.common.data import Data
+from replications.common.errors import UserError
+from replications.common.reading import clocks
+from replications.common.reading.frames import Frames
+from replications.common.tables.cells import DateOrder
+from replications.suite.saved import state_file
+from replications.suite.saved.learned import Learned
+from replications.suite.saved.state_file import Kept
+
+_NEAR = np.timedelta64(13, "D")  # a day and month that are swapped move a date by 27 days or more
+
+
+class Applied(NamedTuple):
+    found: Prediction
+    new: Data
+    told: list[str]
+    """What a caller who sees only the rows must still be warned of."""
+    is_repeat: bool = False
+
+
+@contextmanager
+def advancing(
+    file: Path,
+    identity: str,
+    learned: Learned,
+    source: Frames | Path,
+    keys: Mapping[str, Any],
+    out: Path | None,
+) -> Iterator[Applied]:
+    """The state changes only when the block has ended, so one that fails can simply be repeated."""
+    with state_file.locked(file := file.resolve()):
+        kept = state_file.read(file, identity)
+        new, date_order = _read(learned, source, keys, kept, out)
+        call = advance(kept.state, learned.study.predictor, learned.fitted, new)
+        yield Applied(call.found, new, call.remarks, call.is_repeat)
+        if call.state is not kept.state:
+            state_file.write(file, Kept(identity, call.state, new.clock, date_order))
+
+
+def _read(
+    learned: Learned, source: Frames | Path, keys: Mapping[str, Any], kept: Kept, out: Path | None
+) -> tuple[Data, str | None]:
+    """And the order of day and month, where a file has left it open."""
+    predictor, tail = learned.study.predictor, kept.state.tail
+    assert predictor.memory
+    readings = predictor.memory(learned.fitted).table
+    schemas = [
+        replace(schema, min_rows=0, required=schema.required and schema.name not in kept.state.lists)
+        for schema in predictor.input
+    ]
+    time = next(schema.key[1] for schema in schemas if schema.name == readings)
+
+    def read(order: str | None) -> Data:
+        said = {**keys, "date_order": order} if order else keys
+        new = learned.read(source, said, schemas, kept.clock, out)
+        if not tail or new.tables[readings].empty:
+            return replace(new, clock=new.clock or kept.clock)
+        if (new.clock is None) != (kept.clock is None):
+            raise UserError(
+                f"Only one of this input and the earlier ones gives UTC offsets; {clocks.REMEDY}."
+            )
+        return new
+
+    order = keys.get("date_order") or kept.date_order
+    try:
+        return read(order), order
+    except UserError as error:
+        if not tail or "data.date_order" not in str(error):
+            raise
+        for order in get_args(DateOrder):
+            with suppress(UserError):
+                times = moments((new := read(order)).tables[readings][time])
+                if (np.abs(np.median(times - tail.usual_end())) < _NEAR).all():
+                    return new, order
+        raise
