@@ -51,10 +51,20 @@ def _from_model(words: Sequence[str], show_progress: bool) -> Outcome:
         raise UserError(f"out: {file} lies inside the model's folder. Choose another place.")
     model = load(asked.model, asked.trusted)
     asked.check_subject(model.learned.study.subject)
-    found, new, told = model.apply(asked.input, asked.rate, asked.keys, page_folder(file))
-    result = model.described(found, new, told, shlex.join(["herdbench", "predict", *words]))
-    with start_runner(asked.parallel, show_progress) as runner:
+    if asked.state:
+        _check_apart(Path(asked.state).expanduser(), [file, page_folder(file), Path(asked.model)])
+    with (
+        start_runner(asked.parallel, show_progress) as runner,
+        model.applied(asked.input, asked.state, asked.rate, asked.keys, page_folder(file)) as found,
+    ):
+        result = model.described(found, shlex.join(["herdbench", "predict", *words]))
         return _written(result, file, runner)
+
+
+def _check_apart(state: Path, replaced: Sequence[Path]) -> None:
+    for place in replaced:
+        if state.resolve().is_relative_to(place.expanduser().resolve()):
+            raise UserError(f"state: {state} would be replaced with {place}. Choose another place.")
 
 
 def _written(result: Predictions, file: Path, runner: Runner) -> Outcome:

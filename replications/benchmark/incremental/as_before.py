@@ -37,4 +37,4 @@ def on_the_clock(rows: pd.DataFrame, tail: Tail, new: Data) -> pd.DataFrame:
     if not (first_pass := (wall == after) & ~unit.isin(unit[wall == before])).any():
         return rows
     again = first_pass & unit.isin(tail.add(rows[first_pass], visits=False).corrected)
-    return rows.assign(**{time.name: time + again * _HOUR})
+    return rows.assign(**{time.name: time.mask(again, time + _HOUR)})

@@ -11,6 +11,7 @@ from replications.benchmark.incremental import as_before, given, wording
 from replications.benchmark.incremental.memory import Memory
 from replications.benchmark.incremental.tail import NEVER, Tail, moments
 from replications.benchmark.prediction import Prediction, Predictor
+from replications.common.article import Figure
 from replications.common.data import Data, Tables
 from replications.common.errors import UserError
 
@@ -38,7 +39,7 @@ class Call(NamedTuple):
     state: State
     """The one that was given, if nothing has changed."""
     found: Prediction
-    """With the rows that are new or revised, and no plots."""
+    """With the rows that are new or revised, and nothing to draw, which would take seconds."""
     is_repeat: bool
     remarks: list[str]
     """On input rows that were not simply added."""
@@ -88,7 +89,8 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
 
 
 def _telling(found: Prediction, rows: pd.DataFrame, count: str) -> Prediction:
-    return found._replace(rows=rows, summary=[count, *found.summary[1:]], panels={})
+    errors = [item for item in found.errors if not isinstance(item, Figure)]
+    return found._replace(rows=rows, summary=[count, *found.summary[1:]], errors=errors, panels={})
 
 
 def _trimmed(state: State, memory: Memory) -> tuple[State, pd.Index]:

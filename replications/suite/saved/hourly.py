@@ -1,8 +1,9 @@
-"""Applies a model with `state=FILE`: reads the piece of input, and keeps what the next one needs."""
+"""Applies a model with `state=FILE`: reads a piece of input, and keeps what the next needs."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -33,15 +34,16 @@ class Applied(NamedTuple):
 
 @contextmanager
 def advancing(
-    file: Path,
+    state: str | PathLike[str],
     identity: str,
     learned: Learned,
     source: Frames | Path,
     keys: Mapping[str, Any],
     out: Path | None,
 ) -> Iterator[Applied]:
-    """The state changes only when the block has ended, so one that fails can simply be repeated."""
-    with state_file.locked(file := file.resolve()):
+    if not isinstance(state, str | PathLike):
+        raise UserError(f"state takes the name of a file, not a {type(state).__name__}.")
+    with state_file.locked(file := Path(state).expanduser().resolve()):
         kept = state_file.read(file, identity)
         new, date_order = _read(learned, source, keys, kept, out)
         call = advance(kept.state, learned.study.predictor, learned.fitted, new)
@@ -58,8 +60,8 @@ def _read(
     assert predictor.memory
     readings = predictor.memory(learned.fitted).table
     schemas = [
-        replace(schema, min_rows=0, required=schema.required and schema.name not in kept.state.lists)
-        for schema in predictor.input
+        replace(own, min_rows=0, required=own.required and own.name not in kept.state.lists)
+        for own in predictor.input
     ]
     time = next(schema.key[1] for schema in schemas if schema.name == readings)
 
@@ -83,6 +85,6 @@ def _read(
         for order in get_args(DateOrder):
             with suppress(UserError):
                 times = moments((new := read(order)).tables[readings][time])
-                if (np.abs(np.median(times - tail.usual_end())) < _NEAR).all():
+                if np.abs(np.median(times - tail.usual_end())) < _NEAR:
                     return new, order
         raise

@@ -1,7 +1,8 @@
 """A fitted model, which is saved, loaded and applied without its training data."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -9,14 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from replications.benchmark.prediction import Prediction
-from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.reading.frames import Frames
 from replications.common.report.words import listed
 from replications.common.running.tasks import Runner
 from replications.suite.config import READING_KEYS
-from replications.suite.saved import codec, folder, outcome, rates
+from replications.suite.saved import codec, folder, hourly, outcome, rates
+from replications.suite.saved.hourly import Applied
 from replications.suite.saved.learned import Learned
 from replications.suite.saved.trust import Trust
 from replications.suite.words import positive, unknown
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from replications.suite.output.documents import Document
     from replications.suite.predictions import Predictions
 
-type Source = Frames | str | PathLike[str]
+type Place = str | PathLike[str]
+type Source = Frames | Place
 
 
 class Contents(NamedTuple):
@@ -73,7 +74,12 @@ class Model:
         self.holds_rows = bool(self._contents.keeping_rows)
 
     def predict(
-        self, input: Source, *, false_alarms: float | None = None, **keys: Any
+        self,
+        input: Source,
+        *,
+        state: Place | None = None,
+        false_alarms: float | None = None,
+        **keys: Any,
     ) -> pd.DataFrame:
         """The rows that `herdbench predict` writes. `report` also gives their summary and page.
 
@@ -81,6 +87,10 @@ class Model:
         ----------
         input : mapping of data frames, data frame or path
             The new data, such as `{"series": this_week}`.
+        state : str or Path, optional
+            A file that remembers the earlier calls, so that `input` needs only the new rows. The
+            result then has the rows that are new, and those that replace earlier ones. If `input`
+            is the same as the last, so is the result, and its `attrs["repeated"]` is true.
         false_alarms : float, optional
             For an alarm: the false alarms per 100 unit-days that set the threshold. The `fair_…`
             columns then give the error at that threshold. Default: as it was fitted.
@@ -93,20 +103,28 @@ class Model:
         DataFrame
             The column `reason` says why a row has no prediction.
         """
-        found, new, told = self.apply(input, false_alarms, keys)
-        # Without a summary, nothing else would tell of these.
-        for sentence in [*told, *outcome.lost(new)]:
-            warnings.warn(sentence, stacklevel=2)
-        return outcome.rows(found, new)
+        with self.applied(input, state, false_alarms, keys) as (found, new, told, is_repeat):
+            # Without a summary, nothing else would tell of these.
+            for sentence in [*told, *outcome.lost(new)]:
+                warnings.warn(sentence, stacklevel=2)
+            rows = outcome.rows(found, new)
+            if state is not None:
+                rows.attrs["repeated"] = is_repeat
+            return rows
 
     def report(
-        self, input: Source, *, false_alarms: float | None = None, **keys: Any
+        self,
+        input: Source,
+        *,
+        state: Place | None = None,
+        false_alarms: float | None = None,
+        **keys: Any,
     ) -> Predictions:
         """The rows of `predict`, with what was found and how far to trust it.
 
         Parameters
         ----------
-        input, false_alarms, **keys
+        input, state, false_alarms, **keys
             As for `predict`.
 
         Returns
@@ -114,9 +132,9 @@ class Model:
         Predictions
             With `rows`, `summary`, `tables`, `figures` and `save("FILE.csv")`.
         """
-        found, new, told = self.apply(input, false_alarms, keys)
         call = f"herdbench.load({self._name or '…'!r}).report(…)"
-        return self.described(found, new, told, call)
+        with self.applied(input, state, false_alarms, keys) as applied:
+            return self.described(applied, call)
 
     def save(self, out: str | PathLike[str]) -> Path:
         """Writes the model's folder, and returns it. It warns first if that holds training rows.
@@ -145,13 +163,28 @@ class Model:
     def __repr__(self) -> str:
         return self.card
 
-    def apply(
-        self, input: Source, rate: Any, keys: Mapping[str, Any], out: Path | None = None
-    ) -> tuple[Prediction, Data, list[str]]:
-        """And the data that were read, and any sentence on the rate of false alarms."""
-        fitted, told = self.at(rate)
-        new = self.learned.read(as_source(input), reading_keys(keys), out=out)
-        return self.learned.study.predictor.apply(fitted, new), new, told
+    @contextmanager
+    def applied(
+        self,
+        input: Source,
+        state: Place | None,
+        rate: Any,
+        keys: Mapping[str, Any],
+        out: Path | None = None,
+    ) -> Iterator[Applied]:
+        """A state changes only once the block has ended, so a call that fails can be repeated."""
+        (fitted, told), source, keys = self.at(rate), as_source(input), reading_keys(keys)
+        learned, predictor = self.learned._replace(fitted=fitted), self.learned.study.predictor
+        if state is not None and predictor.memory:
+            with hourly.advancing(state, self.identity, learned, source, keys, out) as applied:
+                yield applied._replace(told=[*applied.told, *told])
+            return
+        new = learned.read(source, keys, out=out)
+        found = predictor.apply(fitted, new)
+        if state is not None:
+            needless = "Each row is predicted from itself alone, so no state is kept."
+            found = found._replace(summary=[*found.summary, needless], panels={})
+        yield Applied(found, new, told)
 
     def at(self, rate: Any) -> tuple[Any, list[str]]:
         """What the predictor applies for this rate of false alarms, and any sentence on that."""
@@ -165,11 +198,12 @@ class Model:
     def _by_rate(self) -> dict[float, Any]:
         return codec.unpack(self._packed, "rates", self._trust)
 
-    def described(self, found: Prediction, new: Data, told: list[str], command: str) -> Predictions:
+    def described(self, applied: Applied, command: str) -> Predictions:
         from replications.suite.output.provenance import environment
 
         used = {"name": self._name, "identity": self.identity, **self.learned.record}
         record = {"study": self.learned.study_name, "command": command, "model": used}
+        found, new, told, _ = applied
         found = found._replace(first=[*found.first, *told])
         return outcome.predictions(self.learned, found, new, record | environment())
 

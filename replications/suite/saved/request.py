@@ -9,7 +9,7 @@ from replications.suite.words import Word, parse, positive, unknown
 
 _RATES = ("task.false_alarms", "study.false_alarms")
 _READING = [f"data.{key}" for key in READING_KEYS if key != "columns"]
-_OWN = ("model", "input", "out", "trusted", "parallel.jobs", *SUBJECTS, *_RATES, *_READING)
+_OWN = ("model", "input", "out", "state", "trusted", "parallel.jobs", *SUBJECTS, *_RATES, *_READING)
 _OF_FITTING = (*SUBJECTS, "methods", "only", "seed", "profile", "engine", "data", "parallel")
 
 
@@ -21,6 +21,7 @@ class Request(NamedTuple):
     model: str
     input: str
     out: str | None
+    state: str | None
     trusted: list[str]
     rate: float | None
     keys: dict[str, Any]
@@ -53,6 +54,7 @@ class Request(NamedTuple):
             given["model"],
             given["input"],
             given.get("out"),
+            given.get("state"),
             [name for word in words if word.key == "trusted" for name in word.setting or []],
             next((positive(given[key], key) for key in _RATES if key in given), None),
             keys,

@@ -45,8 +45,8 @@ class Watcher(NamedTuple):
 
     @property
     def level_steps(self) -> int:
-        """A mean over less than a day has the daily rhythm in it."""
-        return max(self.history, _DAY.steps(self.layout.step))
+        """Enough that an outbreak's first day is not taken for another level."""
+        return max(self.history, (_DAY * 3).steps(self.layout.step))
 
 
 def apply(model: shared.Model[Watcher], new: Data) -> Prediction:
@@ -112,6 +112,7 @@ def _levels(
     wanted, withheld, number = changed.copy(), {}, series.step.number(series.time)
     since = number[changed].min(initial=number.max())
     asked = (number >= since) | np.isin(number, number[last][number[last] < since])
+    # A mean over less than a day has the daily rhythm in it.
     rows = np.flatnonzero(asked & (series.age + 1 >= _DAY.steps(series.step)))
     first = rows - np.minimum(series.age[rows], watcher.level_steps - 1)
     for sensor, (allowed, training) in watcher.bound.items():

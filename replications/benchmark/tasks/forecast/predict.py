@@ -175,7 +175,7 @@ def _lacking(grid: Grid, rows: np.ndarray) -> list[str]:
     history = grid.lengths.history
     edges = np.column_stack([rows - np.minimum(series.age[rows], history - 1), rows + 1]).ravel()
     read = np.pad(series.states.T == health.State.SOUND, [(0, 0), (0, 1)])
-    gaps = 2 * np.add.reduceat(read, edges, axis=1, dtype=np.int32)[:, ::2].T < history
+    gaps = history > 2 * np.add.reduceat(read, edges, axis=1, dtype=np.int32)[:, ::2].T
     return [
         f"Most of the history of {sensor} is missing for "
         f"{some_of(series.units[series.unit[own]])}, so the measured error may not hold there."
