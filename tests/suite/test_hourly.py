@@ -105,10 +105,8 @@ def test_the_hour_that_autumn_repeats_is_two_hours(tmp_path):
     model, tables = fit(timezone="Europe/Copenhagen"), herd(1, 3, 2, "2027-10-30 14:00")
     series = tables["series"][tables["series"]["time"] < "2027-10-31 03:00"]
     local = series["time"].dt.tz_localize("UTC").dt.tz_convert("Europe/Copenhagen")
-    series, call = (
-        series.assign(time=local.dt.tz_localize(None)),
-        series["time"].rank(method="dense"),
-    )
+    call = series["time"].rank(method="dense")
+    series = series.assign(time=local.dt.tz_localize(None))
     inputs = [tables | {"series": rows} for _, rows in series.groupby(call.clip(lower=10))]
     given = [model.predict(own, state=tmp_path / "state") for own in [*inputs[:3], *inputs[2:]]]
     assert_same_rows(given, model.predict(tables | {"series": series}), KEY)
