@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -13,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from replications.benchmark.tasks.alarm.methods import Classified
 from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows
 from replications.common.intervals import placements
+from replications.learners.small_trees import SmallTrees
 
 
 def auc(truth: np.ndarray, scores: np.ndarray) -> float:
@@ -162,10 +164,9 @@ class _Trees:
     def fit(self, X: Any, y: np.ndarray) -> None:
         import lightgbm
 
-        self.booster_ = lightgbm.train(
-            self.parameters, lightgbm.Dataset(X.to_numpy(), y), self.trees
-        )
+        rows = lightgbm.Dataset(X.to_numpy(), y)
+        self.trees_ = SmallTrees.of(lightgbm.train(self.parameters, rows, self.trees))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        risk = np.asarray(self.booster_.predict(X.to_numpy(), num_threads=1))
+        risk = scipy.special.expit(self.trees_.raw_score(X.to_numpy().T))
         return np.column_stack([1 - risk, risk])

@@ -1,13 +1,15 @@
 """The challenger: a blend of three cautious models of the same signs."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import special
 
+from replications.benchmark.tasks.alarm.gaps import total
 from replications.benchmark.tasks.alarm.signs import signs
 from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows, mean, spread
 from replications.learners.estimator import Estimator
+from replications.learners.small_trees import SmallTrees
 from replications.learners.threads import one_thread
 
 _MOST_NEAR, _QUIET_FOR_EACH, _FEWEST_QUIET, _MOST_QUIET = 4000, 8, 2000, 16_000
@@ -53,46 +55,62 @@ class Blend(Estimator):
         near_kept, quiet_kept = near[:_MOST_NEAR], quiet[:wanted]
         self.offset_ = np.log(len(quiet_kept) / len(quiet) * len(near) / len(near_kept))
         kept = np.r_[near_kept, quiet_kept]
-        X, truth = signs(windows[kept], self.level_), outcomes.truth[kept]
+        found, truth = signs(windows[kept], self.level_), outcomes.truth[kept]
 
-        self.centre_ = np.nan_to_num(mean(X.astype(float)))
-        self.scale_ = np.nan_to_num(spread(X.astype(float)))
+        by_case = found.T.astype(float)
+        self.centre_, self.scale_ = np.nan_to_num(mean(by_case)), np.nan_to_num(spread(by_case))
         self.scale_[self.scale_ <= 1e-6 * np.abs(self.centre_)] = np.inf
         # The rows before one event are much alike, so each counts for less than one.
         weight = max(outcomes.horizon_steps, 1) ** -0.5
-        self.kept_ = np.arange(X.shape[1])
-        alone = _strength(_with_bends(self._standard(X)), truth, weight).reshape(2, -1).max(axis=0)
-        self.kept_ = np.sort(np.argsort(-alone, kind="stable")[:_MOST_SIGNS])
-        X = self._standard(X)
+        self.kept_ = np.arange(len(found))
+        if len(found) > _MOST_SIGNS:
+            alone = _strength(_with_bends(self._standard(found).T.copy()), truth, weight)
+            best_first = np.argsort(-alone.reshape(2, -1).max(axis=0), kind="stable")
+            self.kept_ = np.sort(best_first[:_MOST_SIGNS])
+        X = self._standard(found).T.copy()
 
         self.line_ = _logistic(_with_bends(X), truth, weight)
         nearly = np.where(truth, 1, _NEAR_MISS * np.exp(-(outcomes.lead[kept] - 1).clip(0)))
-        self.trees_ = [self._boost(X, truth, _RANDOM_CUTS), self._boost(X, nearly, _BEST_CUTS)]
+        self.trees_ = _boosted(X, truth, nearly, self.seed)
         return self
 
     def alarm_score(self, windows: Windows) -> np.ndarray:
-        X = self._standard(signs(windows, self.level_))
-        # Summed row by row, so that no score depends on the size of its batch.
-        line = self.line_[0] + (_with_bends(X) * self.line_[1:]).sum(axis=1)
-        trees = [own.predict(X, raw_score=True, num_threads=1) for own in self.trees_]
-        return np.mean([line, *trees], axis=0) + self.offset_
+        standard = self._standard(signs(windows, self.level_))
+        of_signs, of_bends = self.line_[1:].reshape(2, -1, 1)
+        terms = _bends(standard)
+        terms *= of_bends
+        terms += standard * of_signs
+        trees = [own.raw_score(standard) for own in self.trees_]
+        return np.mean([self.line_[0] + total(terms), *trees], axis=0) + self.offset_
 
-    def _standard(self, X: np.ndarray) -> np.ndarray:
-        kept = self.kept_
-        standard = np.ascontiguousarray((X[:, kept] - self.centre_[kept]) / self.scale_[kept])
+    def _standard(self, found: np.ndarray) -> np.ndarray:
+        """Signs by cases."""
+        standard = found[self.kept_] - self.centre_[self.kept_, None]
+        standard /= self.scale_[self.kept_, None]
         standard[np.isnan(standard)] = 0
-        return standard.clip(-_FARTHEST, _FARTHEST)
+        return standard.clip(-_FARTHEST, _FARTHEST, out=standard)
 
-    def _boost(self, X: np.ndarray, y: np.ndarray, settings: dict[str, Any]) -> Any:
-        import lightgbm
 
-        parameters = _TREES | settings | {"seed": self.seed}
-        return lightgbm.train(parameters, lightgbm.Dataset(X, y.astype(float)), _ROUNDS)
+def _boosted(X: np.ndarray, truth: np.ndarray, nearly: np.ndarray, seed: int) -> list[SmallTrees]:
+    import lightgbm
+
+    rows, trees = lightgbm.Dataset(X, free_raw_data=False), []
+    for y, settings in [(truth, _RANDOM_CUTS), (nearly, _BEST_CUTS)]:
+        parameters, labelled = _TREES | settings | {"seed": seed}, rows.set_label(y.astype(float))
+        booster = lightgbm.train(parameters, labelled, _ROUNDS, keep_training_booster=True)
+        trees.append(SmallTrees.of(booster))
+    return trees
+
+
+def _bends(X: np.ndarray) -> np.ndarray:
+    """Each sign's size in either direction: 2 sqrt(1 + x²)."""
+    sizes = np.square(X)
+    sizes += 1
+    return np.multiply(np.sqrt(sizes, out=sizes), 2, out=sizes)
 
 
 def _with_bends(X: np.ndarray) -> np.ndarray:
-    """Each sign, and then its size in either direction."""
-    return np.hstack([X, 2 * np.sqrt(1 + X**2)])
+    return np.hstack([X, _bends(X)])
 
 
 def _strength(X: np.ndarray, truth: np.ndarray, weight: float) -> np.ndarray:
@@ -108,9 +126,10 @@ def _logistic(X: np.ndarray, truth: np.ndarray, weight: float) -> np.ndarray:
     centre = X.mean(axis=0)
     design = np.column_stack([np.ones(len(X)), X - centre])
     line = np.r_[special.logit(truth.mean()), np.zeros(X.shape[1])]
+    root = np.empty(design.shape, dtype=np.float32)
     for _ in range(_NEWTON_STEPS):
         risk = special.expit(design @ line)
-        root = (design * np.sqrt(weight * risk * (1 - risk))[:, None]).astype(np.float32)
+        np.multiply(design, np.sqrt(weight * risk * (1 - risk))[:, None], out=root)
         slope = weight * (truth - risk) @ design - precision * line
         step = np.linalg.solve(root.T @ root + np.diag(precision), slope)
         line += step / max(1, np.abs(design @ step).max() / 4)  # a full step can overshoot

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from replications.benchmark.tasks.alarm.windows import Level, Windows, mean, spread
+from replications.benchmark.tasks.alarm.windows import Level, Windows
 
 
 def spans(steps: int) -> list[int]:
@@ -30,39 +29,38 @@ def duration(hours: float) -> str:
     return f"{minutes / size:g}{unit}"
 
 
-def earlier_days(values: np.ndarray, day: int) -> np.ndarray:
-    """For each of the last steps, up to a day's: the mean at that time on the days before."""
-    steps = min(day, len(values) - day)
-    ends = range(len(values) - day, steps - 1, -day)
-    return mean(np.stack([values[end - steps : end] for end in ends]))
+def table(windows: Windows, level: Level) -> tuple[list[str], np.ndarray]:
+    """The features' names, and their values by case, with NaN where a gap leaves one open."""
+    places: dict[str, int] = {}
 
+    def values(part: Windows) -> np.ndarray:
+        found = dict(_summaries(part, level))
+        names = [f"{sensor}_{name}" for name in found for sensor in part.sensor_names]
+        places.update((name, place) for place, name in enumerate([*names, *part.fact_names]))
+        return np.concatenate([*found.values(), part.facts])
 
-def table(windows: Windows, level: Level) -> pd.DataFrame:
-    """One row for each case, with NaN where a gap leaves a summary open."""
-    columns = {
-        f"{sensor}_{name}": values
-        for name, by_sensor in _summaries(windows, level)
-        for sensor, values in zip(windows.sensor_names, by_sensor, strict=True)
-    }
-    return pd.DataFrame(columns | dict(zip(windows.fact_names, windows.facts, strict=True)))
+    every = windows.in_parts(values)
+    # Of two features that come to have one name, the later stands.
+    return list(places), every if len(places) == len(every) else every[list(places.values())]
 
 
 def _summaries(windows: Windows, level: Level) -> Iterator[tuple[str, np.ndarray]]:
-    readings, steady, steps = windows.readings, windows.steady, len(windows.readings)
+    readings, steady, steps = windows.gapped, windows.gapped_steady, len(windows.readings)
     centre, sd = level.own(windows)
     named = {span: duration(span * windows.step_hours) for span in spans(steps)}
     for span, name in named.items():
-        yield f"mean_{name}", mean(readings[-span:])
-        yield f"change_{name}", (mean(steady[-span:]) - centre) / sd
+        yield f"mean_{name}", readings[-span:].mean
+        yield f"change_{name}", (steady[-span:].mean - centre) / sd
     if 0 < windows.day < steps:
-        before = earlier_days(steady, windows.day)
-        change = (steady[-len(before) :] - before) / sd
+        change = steady.since_earlier_days(windows.day)
+        change = change.holding(change.zeroed / sd)
         yield from (
-            (f"vs_earlier_days_{named[n]}", mean(change[-n:])) for n in named if n <= len(change)
+            (f"vs_earlier_days_{named[n]}", change[-n:].mean) for n in named if n <= len(change)
         )
-    yield "mean", mean(readings)
-    yield "sd", spread(readings)
-    yield "min", np.fmin.reduce(readings)
-    yield "max", np.fmax.reduce(readings)
-    place = np.linspace(-1, 1, steps)[:, None, None]
-    yield "trend", mean(place * (steady - mean(steady))) / sd
+    yield "mean", readings.mean
+    yield "sd", readings.spread
+    yield "min", np.fmin.reduce(windows.readings)
+    yield "max", np.fmax.reduce(windows.readings)
+    swings = steady.zeroed - steady.mean
+    swings *= np.linspace(-1, 1, steps)[:, None, None]
+    yield "trend", steady.holding(swings).mean / sd

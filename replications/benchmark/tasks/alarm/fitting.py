@@ -6,7 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from replications.benchmark.tasks.alarm.gaps import Gapped
 from replications.benchmark.tasks.alarm.windows import (
+    VALUES_AT_ONCE,
     Alarm,
     Outcomes,
     Windows,
@@ -19,7 +21,7 @@ from replications.common.methods import answer, call
 from replications.common.safeguards.look_ahead import held_out_answer
 
 _MOST_LEARNED, _MOST_VALUES_LEARNED = 50_000, 12 * 10**6
-_VALUES_AT_ONCE, _CHECKED_BATCHES = 10**6, 8
+_CHECKED_BATCHES = 8
 _HARMONICS = 4
 
 
@@ -65,6 +67,10 @@ class Readings:
     def values_per_case(self) -> int:
         return self.history * max(len(self.values), 1)
 
+    def batches(self, cases: int) -> list[slice]:
+        size = max(VALUES_AT_ONCE // self.values_per_case, 1000)
+        return [slice(start, start + size) for start in range(0, cases, size)]
+
 
 class Herd(NamedTuple):
     """What is usual in the training units, by sensor."""
@@ -76,15 +82,19 @@ class Herd(NamedTuple):
 
     @classmethod
     def of(cls, readings: Readings, quiet: np.ndarray) -> Self:
-        values, phase = readings.at(quiet), readings.phase[quiet]
-        level, day = mean(mean(values).T), steps_in_a_day(readings.step_hours) or 1
-        is_amount = ~(values < 0).any(axis=(0, 2)) & (level > 0)
+        def summaries(values: np.ndarray) -> list[np.ndarray]:
+            return [Gapped.of(values).mean, np.fmin.reduce(values), values[-1].copy()]
+
+        parts = [summaries(readings.at(quiet[batch])) for batch in readings.batches(len(quiet))]
+        (means, lowest, latest), phase = np.concatenate(parts, axis=-1), readings.phase[quiet]
+        level, day = mean(means.T), steps_in_a_day(readings.step_hours) or 1
+        is_amount = ~(lowest < 0).any(axis=1) & (level > 0)
         herd = cls(np.where(is_amount, level, np.nan), np.zeros((len(level), day)))
         if not readings.phase.any():
             return herd
         # A history shorter than a day has the rhythm in its own mean.
-        centre = mean(values) if readings.history >= day else level[:, None]
-        swings = (values[-1] - centre) / herd.size(values)
+        centre = means if readings.history >= day else level[:, None]
+        swings = (latest - centre) / herd.size(means)
         angles = (
             np.outer(np.arange(day), np.arange(1, min(_HARMONICS, day // 2) + 1)) * 2 * np.pi / day
         )
@@ -96,19 +106,24 @@ class Herd(NamedTuple):
             rhythm[:] = waves @ np.linalg.solve(seen.T @ seen + stiffness, seen.T @ swing[read])
         return herd
 
-    def size(self, values: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(mean(values) / self.level[:, None], nan=1).clip(0.2, 5)
+    def size(self, means: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(means / self.level[:, None], nan=1).clip(0.2, 5)
 
     def windows(self, readings: Readings, rows: np.ndarray) -> Windows:
         values, phase = readings.at(rows), readings.phase[rows]
-        size, rhythm = self.size(values), None
+        gapped, rhythm = Gapped.of(values), None
+        size, day = self.size(gapped.mean), self.rhythm.shape[1]
         if self.rhythm.any():
-            rhythm = np.empty(values.shape)
-            for back, step in enumerate(rhythm[::-1]):
-                np.multiply(np.roll(self.rhythm, back, axis=1).take(phase, axis=1), size, out=step)
+            rhythm, twice = np.empty(values.shape), np.tile(self.rhythm, 2)
+            for back in range(min(day, len(rhythm))):
+                usual = twice[:, day - back : 2 * day - back].take(phase, axis=1)
+                rhythm[-1 - back :: -day] = usual * size
         names = readings.sensor_names, readings.fact_names
         facts = readings.facts[:, readings.unit[rows]]
-        return Windows(values, rhythm, size, facts, *names, readings.step_hours)
+        windows = Windows(values, rhythm, size, facts, *names, readings.step_hours)
+        if values.size <= VALUES_AT_ONCE:  # more are summarised in parts
+            vars(windows)["gapped"] = gapped
+        return windows
 
 
 class Lesson(NamedTuple):
@@ -138,14 +153,10 @@ class Fitted(NamedTuple):
 
     def scores(self, readings: Readings, rows: np.ndarray, checked: bool = True) -> np.ndarray:
         """In batches. Of very many, an even few are checked for looking ahead."""
-        size = max(_VALUES_AT_ONCE // readings.values_per_case, 1000)
-        starts, found = range(0, len(rows), size), np.empty(len(rows))
-        to_check = starts[:: len(starts) // _CHECKED_BATCHES or 1] if checked else ()
-        for start in starts:
-            batch, ask = (
-                slice(start, start + size),
-                held_out_answer if start in to_check else answer,
-            )
+        batches, found = readings.batches(len(rows)), np.empty(len(rows))
+        to_check = batches[:: len(batches) // _CHECKED_BATCHES or 1] if checked else []
+        for batch in batches:
+            ask = held_out_answer if batch in to_check else answer
             found[batch] = ask(self.alarm, "alarm_score", self.herd.windows(readings, rows[batch]))
         return found
 

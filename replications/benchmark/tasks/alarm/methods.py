@@ -32,10 +32,16 @@ class Classified:
     def rows(self, windows: Windows) -> pd.DataFrame | np.ndarray:
         if getattr(self.classifier, "windows", False):
             return np.ascontiguousarray(filled(windows.readings, self.level_.mean).T)
-        table = features.table(windows, self.level_)
+        names, values = features.table(windows, self.level_)
         if self.medians_ is None:
-            self.medians_ = table.median().fillna(0)
-        return pd.DataFrame(np.where(table.isna(), self.medians_, table), columns=table.columns)
+            self.medians_ = pd.Series([_median(feature) for feature in values], names)
+        np.copyto(values, self.medians_.to_numpy()[:, None], where=np.isnan(values))
+        return pd.DataFrame(values.T, columns=self.medians_.index, copy=False)
+
+
+def _median(values: np.ndarray) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.median(known, overwrite_input=True)) if len(known) else 0.0
 
 
 def as_alarm(name: str, method: Any, seed: int) -> Alarm:

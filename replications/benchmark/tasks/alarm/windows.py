@@ -8,9 +8,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+
+from replications.benchmark.tasks.alarm.gaps import Gapped
+
+VALUES_AT_ONCE = 10**6
+"""Arrays of so many numbers stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,27 @@ class Windows:
     def steady(self) -> np.ndarray:
         """The readings without the herd's daily rhythm."""
         return self.readings if self.rhythm is None else self.readings - self.rhythm
+
+    @cached_property
+    def gapped(self) -> Gapped:
+        return Gapped.of(self.readings)
+
+    @cached_property
+    def gapped_steady(self) -> Gapped:
+        if self.rhythm is None:
+            return self.gapped
+        return self.gapped.holding(self.readings - self.rhythm)
+
+    def in_parts(self, summary: Callable[[Self], np.ndarray]) -> np.ndarray:
+        """A summary that ends in an axis of cases, made for as many at a time as are quickest."""
+        size = max(VALUES_AT_ONCE // max(math.prod(self.readings.shape[:2]), 1), 100)
+        if len(self) <= size:
+            return summary(self)
+        parts = (
+            self._changed(itemgetter((..., slice(start, start + size))), "size", "facts")
+            for start in range(0, len(self), size)
+        )
+        return np.concatenate([summary(part) for part in parts], axis=-1)
 
     def with_and_without_rhythm(self) -> list[Self]:
         """To choose from: taking the rhythm out can also take out a part of the sign."""
@@ -127,19 +154,22 @@ class Level(NamedTuple):
 
     @classmethod
     def of(cls, windows: Windows) -> Self:
-        sd = np.sqrt(mean((spread(windows.steady) / windows.size).T ** 2))
-        return cls(np.nan_to_num(mean(mean(windows.readings).T)), np.where(sd > 0, sd, 1))
+        means, spreads = windows.in_parts(
+            lambda part: np.stack([part.gapped.mean, part.gapped_steady.spread])
+        )
+        sd = np.sqrt(mean((spreads / windows.size).T ** 2))
+        return cls(np.nan_to_num(mean(means.T)), np.where(sd > 0, sd, 1))
 
     def own(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         """The mean and spread of each window's older half: what its newer half is judged by.
 
         A few readings give a poor spread, so the usual one counts as six more of them.
         """
-        older = windows.steady[: max(len(windows.steady) // 2, 1)]
-        centre, freedom = mean(older), ((~np.isnan(older)).sum(axis=0) - 1).clip(0)
-        usual = self.sd[:, None] * windows.size
-        squares = freedom * np.nan_to_num(spread(older)) ** 2 + 6 * usual**2
-        centre = np.where(np.isnan(centre), mean(windows.steady), centre)
+        steady = windows.gapped_steady
+        older = steady[: max(len(steady) // 2, 1)]
+        freedom, usual = (older.count - 1).clip(0), self.sd[:, None] * windows.size
+        squares = np.where(freedom > 0, freedom * older.spread**2, 0) + 6 * usual**2
+        centre = np.where(older.count > 0, older.mean, steady.mean)
         return centre, np.sqrt(squares / (freedom + 6))
 
     def standardised(self, windows: Windows) -> np.ndarray:
