@@ -46,7 +46,7 @@ class MixedModel(Forecaster):
     def fit(self, training: Training) -> Self:
         past = training.thinned(self.most_cases).past
         self.season_ = _season(past) if self.seasonal else np.zeros(past.season)
-        self.parameters_ = select(mixed_model(self._reports(past)).fit_all()).parameters
+        self.parameters_ = select(mixed_model(self._reports(past)).fit_all(errors=False)).parameters
         return self
 
     def predict(self, past: Past) -> Forecast:

@@ -7,12 +7,12 @@ intervals are about a third wider.
 from typing import Self
 
 import numpy as np
-from scipy import optimize, signal, stats
-from sklearn.linear_model import BayesianRidge
+from scipy import optimize
 
 from replications.benchmark.numbers.measures import Z95
+from replications.common.intervals import critical
+from replications.herd_productivity import bayesian_ridge
 from replications.herd_productivity.forecasters import Forecast
-from replications.learners.plain import Linear
 
 _QUARTERS_SEEN = 24
 _TREND_SHRINKAGE = 60  # quarters²: a slope from nine quarters counts half
@@ -36,85 +36,98 @@ class JointRegression:
         self.memories = memories
 
     def fit(self, history: np.ndarray) -> Self:
-        history = history[:, -_QUARTERS_SEEN:]
-        reports = np.ma.masked_invalid(history)
-        self.centre_ = reports.mean(axis=(0, 1)).filled(0)
-        self.scale_ = np.where((sd := reports.std(axis=(0, 1)).filled(0)) > 0, sd, 1)
-        standard = (history - self.centre_) / self.scale_
-        seen = ~np.isnan(standard[..., 0])
-        rows = seen[:, :-1] & seen[:, 1:]
-        start, features, spreads = (part[:, :-1][rows] for part in self._summaries(standard))
-        change = standard[:, 1:, 0][rows] - start
+        reports = np.ascontiguousarray(history[:, -_QUARTERS_SEEN:].T)
+        known = [trait[~np.isnan(trait)] for trait in reports]
+        self.centre_ = np.array([x.mean() if len(x) else 0.0 for x in known])
+        self.scale_ = np.array([(x.std() if len(x) else 0) or 1.0 for x in known])
+        standard = self._standard(history)
+        seen = ~np.isnan(standard[0])
+        rows = seen[:-1] & seen[1:]
+        places = np.flatnonzero(rows)
+        start, features, spreads = (
+            np.array([x.take(places) for x in part]).T
+            for part in self._summaries(standard, slice(-1))
+        )
+        change = standard[0, 1:].take(places) - start[:, 0]
 
         weights = np.ones(len(change))
         for _ in range(2):  # the second round weights each row by the variance from the first
-            ridge = BayesianRidge().fit(features, change, weights / weights.mean())
-            squares = (change - ridge.predict(features)) ** 2
+            line, covariance = bayesian_ridge.fit(features, change, weights / weights.mean())
+            squares = (change - line.predict(features)) ** 2
             self.noise_ = optimize.nnls(spreads * weights[:, None], squares * weights)[0]
             self.floor_ = squares.mean() / 4
             weights = 1 / self._noise(spreads)
-        self.line_, self.covariance_ = Linear(ridge.coef_, ridge.intercept_), ridge.sigma_
-        self.mean_features_ = np.average(features, axis=0, weights=weights)
+        self.line_, self.covariance_ = line, covariance
+        self.mean_features_ = weights @ features / weights.sum()
         self.rows_ = len(change)
         # Rows of one herd share its level, so the herds are the degrees of freedom.
-        self.widening_ = stats.t.ppf(0.975, max(rows.any(axis=1).sum() - 1, 1)) / Z95
+        self.widening_ = critical(max(rows.any(axis=0).sum() - 1, 1)) / Z95
         return self
 
     def predict(self, history: np.ndarray) -> Forecast:
-        standard = (history[:, -_QUARTERS_SEEN:] - self.centre_) / self.scale_
-        start, features, spreads = (part[:, -1] for part in self._summaries(standard))
+        summaries = self._summaries(self._standard(history), slice(-1, None))
+        start, features, spreads = (np.concatenate(part).T for part in summaries)
         centred = features - self.mean_features_
         variance = self._noise(spreads) * (1 + 1 / self.rows_)
         variance += ((centred @ self.covariance_) * centred).sum(axis=1)
-        mean = self.centre_[0] + self.scale_[0] * (start + self.line_.predict(features))
+        mean = self.centre_[0] + self.scale_[0] * (start[:, 0] + self.line_.predict(features))
         return Forecast(mean, self.scale_[0] * self.widening_ * np.sqrt(variance))
 
     def _noise(self, spreads: np.ndarray) -> np.ndarray:
         return np.maximum(spreads @ self.noise_, self.floor_)
 
-    def _summaries(self, standard: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """As of each quarter: the starting forecast, and predictors of its error and its spread."""
-        first, *others = (_fading_mean(standard, memory) for memory in self.memories)
-        own, start = standard[..., 0], first[..., 0]
-        count = np.maximum((~np.isnan(own)).cumsum(axis=1), 1)
-        year_before = np.pad(own, ((0, 0), (3, 0)), constant_values=np.nan)[:, :-3]
+    def _standard(self, history: np.ndarray) -> np.ndarray:
+        """Traits by quarters by herds."""
+        reports = np.ascontiguousarray(history[:, -_QUARTERS_SEEN:].T)
+        return (reports - self.centre_[:, None, None]) / self.scale_[:, None, None]
+
+    def _summaries(self, standard: np.ndarray, at: slice) -> list[list[np.ndarray]]:
+        """As of these quarters: the starting forecast, and predictors of its error and spread."""
+        seen, quarter = ~np.isnan(standard), np.arange(standard.shape[1])
+        values, read = np.where(seen, standard, 0), seen.astype(float)
+        memory, *others = (_fading(len(quarter), memory) for memory in self.memories)
+        own_means, other_means = (
+            _mean(memory, values[0], read[0]),
+            _mean(memory[at], values[1:], read[1:]),
+        )
+        so_far, start = _fading(len(quarter), 1), own_means[at]
+        counts = np.maximum(so_far @ read[0], 1)
+        count, year_before = counts[at], (quarter[at] - 3).clip(0)
         features = [
-            *(mean[..., 0] - start for mean in others),
-            np.nan_to_num(year_before - start),
+            *(_mean(weights[at], values[0], read[0]) - start for weights in others),
+            (values[0, year_before] - start) * (seen[0, year_before] & (quarter[at, None] >= 3)),
             start / 4,
-            *_trend(own, start),
+            *_trend(values[0], read[0], start, at),
             start / count,
-            *np.moveaxis(first[..., 1:] / count[..., None], 2, 0),
-            *np.moveaxis(np.nan_to_num(standard - first)[..., 1:] / 4, 2, 0),
+            *other_means / count,
+            *(values[1:, at] - other_means) * read[1:, at] / 4,
         ]
-        misses = np.pad(own[:, 1:] - start[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan)
-        misses[count == 1] = np.nan
-        trust = (count - 1) / (count + 3)
-        spreads = [np.ones(own.shape), 1 / count, 1 - trust, trust * _fading_mean(misses**2, 1.0)]
-        return start, np.stack(features, axis=2), np.stack(spreads, axis=2)
+        judged = read[0, 1:] * (counts[1:] > 1)
+        misses = (values[0, 1:] - own_means[:-1]) ** 2 * judged
+        trust, erratic = (count - 1) / (count + 3), _mean(so_far[at, 1:], misses, judged)
+        return [[start], features, [np.ones(start.shape), 1 / count, 1 - trust, trust * erratic]]
 
 
-def _trend(own: np.ndarray, start: np.ndarray) -> list[np.ndarray]:
+def _trend(values: np.ndarray, read: np.ndarray, start: np.ndarray, at: slice) -> list[np.ndarray]:
     """Where the herd's own shrunken line leads, and how far a common trend would have to reach."""
-    seen, time = ~np.isnan(own), np.arange(own.shape[1])
-    values = np.nan_to_num(own)
-    n, t, y, tt, ty = (
-        x.cumsum(axis=1) for x in (seen, seen * time, values, seen * time**2, values * time)
-    )
-    n = np.maximum(n, 1)
-    spread, reach = tt - t**2 / n, time + 1 - t / n
-    line = y / n + reach * (ty - t * y / n) / (spread + _TREND_SHRINKAGE)
-    return [line - start, reach * _TREND_SHRINKAGE / (spread + _TREND_SHRINKAGE) / 20]
+    time, so_far = np.arange(len(values)), _fading(len(values), 1)[at]
+    n, t, tt = (so_far * time**power @ read for power in range(3))
+    y, ty, n = so_far @ values, so_far * time @ values, np.maximum(n, 1)
+    spread, reach = tt - t**2 / n + _TREND_SHRINKAGE, time[at, None] + 1 - t / n
+    line = y / n + reach * (ty - t * y / n) / spread
+    return [line - start, reach * (_TREND_SHRINKAGE / 20) / spread]
 
 
-def _fading_mean(values: np.ndarray, memory: float) -> np.ndarray:
-    """Along the quarters, skipping gaps; 0 where nothing counts.
+def _fading(quarters: int, memory: float) -> np.ndarray:
+    """As of each quarter, the weight of each up to it.
 
-    >>> _fading_mean(np.array([[np.nan, 6.0, 3.0]]), 0.5).tolist()
-    [[0.0, 6.0, 4.0]]
+    >>> _fading(3, 0.5).tolist()
+    [[1.0, 0.0, 0.0], [0.5, 1.0, 0.0], [0.25, 0.5, 1.0]]
     """
-    totals, weights = (
-        signal.lfilter([1.0], [1, -memory], x, axis=1)
-        for x in (np.nan_to_num(values), ~np.isnan(values))
-    )
-    return totals / np.maximum(weights, 1e-300)
+    quarter = np.arange(quarters)
+    return np.tril(float(memory) ** np.abs(quarter[:, None] - quarter))
+
+
+def _mean(weights: np.ndarray, values: np.ndarray, read: np.ndarray) -> np.ndarray:
+    """Of the values that were read; 0 where nothing counts."""
+    return weights @ values / np.maximum(weights @ read, 1e-300)

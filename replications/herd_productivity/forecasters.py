@@ -53,7 +53,7 @@ class FittedNetwork:
         self.quarters = quarters
 
     def fit(self, history: np.ndarray) -> Self:
-        self.fits_ = mixed_model(history).fit_all()
+        self.fits_ = mixed_model(history).fit_all(errors=False)
         return self
 
     def predict(self, history: np.ndarray) -> Forecast:

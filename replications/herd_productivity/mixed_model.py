@@ -118,10 +118,11 @@ class MixedModel:
             raise ValueError(f"{y} does not vary about its mean line.")
         self._likelihood = Likelihood(residuals / self._scale, groups, steps, times)
 
-    def fit_all(self) -> dict[str, Fit]:
-        return {model: self.fit(model) for model in MODELS}
+    def fit_all(self, errors: bool = True) -> dict[str, Fit]:
+        return {model: self.fit(model, errors) for model in MODELS}
 
-    def fit(self, model: str = "slope_ar1") -> Fit:
+    def fit(self, model: str = "slope_ar1", errors: bool = True) -> Fit:
+        """Without `errors`, which forecasts do not need, only the mean line has a covariance."""
         if model not in _FREE:
             raise ValueError(f"Unknown model {model!r}. Choose from {', '.join(MODELS)}.")
         free, rows = _FREE[model], self._likelihood.rows
@@ -150,7 +151,7 @@ class MixedModel:
         return Fit(
             model,
             Parameters(*self._parameters(best.x, free).tolist()),
-            self._covariance(best.x, free, at_boundary=bool(boundary)),
+            self._covariance(best.x, free, whole=errors and not boundary),
             -rows * (float(best.fun) + math.log(self._scale)),
             rows,
             self._groups,
@@ -160,13 +161,9 @@ class MixedModel:
     def _loss(self, point: np.ndarray, free: list[int]) -> tuple[float, np.ndarray]:
         """Minus the log-likelihood per row, and its gradient."""
         factor, rho = _unpack(point, free)
-        profile = self._likelihood.profile(factor, rho)
-        gradient = np.append((profile.gradient * np.hypot(1, factor))[[0, 1, 1], [0, 0, 1]], 0)
-        if 3 in free:
-            up, down = (
-                self._likelihood.profile(factor, math.tanh(point[-1] + h)) for h in (1e-5, -1e-5)
-            )
-            gradient[3] = (up.loglik - down.loglik) / 2e-5
+        profile = self._likelihood.profile(factor, rho, by_rho=3 in free)
+        (level, _), (shared, trend) = profile.gradient * np.hypot(1, factor)
+        gradient = np.array([level, shared, trend, profile.by_rho * (1 - rho**2)])
         return -profile.loglik / self._likelihood.rows, -gradient[free] / self._likelihood.rows
 
     def _parameters(self, point: np.ndarray, free: list[int]) -> np.ndarray:
@@ -178,11 +175,11 @@ class MixedModel:
         spread = [math.hypot(*level), math.hypot(*trend), level @ trend]
         return np.array([*line, *spread, sd_residual, rho])
 
-    def _covariance(self, point: np.ndarray, free: list[int], at_boundary: bool) -> np.ndarray:
+    def _covariance(self, point: np.ndarray, free: list[int], whole: bool) -> np.ndarray:
         profile, rows = self._likelihood.profile(*_unpack(point, free)), self._likelihood.rows
         line = profile.variance * self._scale**2 * np.linalg.inv(profile.beta_information)
         variances = np.full((5, 5), np.nan)
-        if not at_boundary:
+        if whole:
             hessian = rows * jacobian(lambda x: self._loss(x, free)[1], point)
             hessian = (hessian + hessian.T) / 2
             if np.linalg.eigvalsh(hessian).min() > 0:
@@ -233,9 +230,10 @@ def _sorted_columns(
     values, steps, times = (table[name].to_numpy(dtype=float) for name in (y, step, time))
     if (groups < 0).any() or not np.isfinite([values, steps, times]).all():
         raise ValueError(f"Every row needs a {group}, and a finite {y}, {step} and {time}.")
-    if (steps % 1).any():
+    if (steps != steps.round()).any():
         raise ValueError(f"{step} must count periods in whole numbers.")
-    order = np.lexsort((steps, groups))
+    places = groups * (np.ptp(steps) + 1 if len(steps) else 0) + steps
+    order = np.argsort(places, kind="stable")  # which is quick on rows that are in order
     values, groups, steps, times = values[order], groups[order], steps[order], times[order]
     same_group = np.diff(groups) == 0
     if len(repeats := np.flatnonzero(same_group & (np.diff(steps) == 0))):

@@ -13,6 +13,8 @@ from scipy import linalg
 from replications.herd_productivity.mixed_model import Fit, Parameters, jacobian
 from replications.herd_productivity.quarters import QUARTERS_PER_YEAR
 
+_CELLS_AT_ONCE = 2**21
+
 
 class Node(NamedTuple):
     """Normal, with mean `intercept` plus the weighted sum of its parents."""
@@ -81,17 +83,22 @@ class Network:
         columns, targets = self.positions(given), self.positions(asked)
         mean, sd = np.empty((2, len(values), len(targets)))
         observed = ~np.isnan(values)
-        alike: dict[bytes, list[int]] = {}
-        for case, pattern in enumerate(observed):
-            alike.setdefault(pattern.tobytes(), []).append(case)
-        for cases in alike.values():
-            seen = observed[cases[0]]
-            nodes = columns[seen]
-            shared = covariance[nodes][:, targets]
-            gain = np.linalg.solve(covariance[nodes][:, nodes], shared)
-            mean[cases] = prior[targets] + (values[cases][:, seen] - prior[nodes]) @ gain
-            variance = covariance[targets, targets] - (gain * shared).sum(axis=0)
-            sd[cases] = np.sqrt(np.maximum(variance, 0))
+        packed = np.ascontiguousarray(np.packbits(np.pad(observed, ((0, 0), (0, 1))), axis=1))
+        keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+        _, examples, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        among, across = covariance[columns][:, columns], covariance[columns][:, targets]
+        surprise = np.where(observed, values - prior[columns], 0)
+        size = _CELLS_AT_ONCE // (among.size + 1) + 1
+        for first in range(0, len(examples), size):
+            # One system for each pattern of gaps, in which an unobserved node stands apart.
+            seen = observed[examples[first : first + size], :, None]
+            system, shared = np.where(seen & seen.mT, among, np.eye(len(among))), seen * across
+            gain = np.linalg.solve(system, shared)
+            variance = covariance[targets, targets] - (gain * shared).sum(axis=1)
+            cases = np.flatnonzero((pattern >= first) & (pattern < first + size))
+            own = pattern[cases] - first
+            mean[cases] = prior[targets] + np.einsum("cg,cgt->ct", surprise[cases], gain[own])
+            sd[cases] = np.sqrt(np.maximum(variance, 0))[own]
         return Posterior(mean, sd)
 
 

@@ -122,7 +122,7 @@ def test_the_likelihood_is_the_dense_normal_density(seed, rho):
     factor = np.tril(rng.normal(size=(2, 2)))
     likelihood = Likelihood(*(table[name].to_numpy() for name in "ygkt"))
 
-    profile = likelihood.profile(factor, rho)
+    profile = likelihood.profile(factor, rho, by_rho=True)
 
     (a, cov), (_, b) = profile.variance * factor @ factor.T
     p = Parameters(*profile.beta, a**0.5, b**0.5, cov, profile.variance**0.5, rho)
@@ -130,6 +130,8 @@ def test_the_likelihood_is_the_dense_normal_density(seed, rho):
     nudge = 1e-6 * np.tril(rng.normal(size=(2, 2)))
     up, down = (likelihood.profile(factor + h, rho).loglik for h in (nudge, -nudge))
     assert (up - down) / 2 == pytest.approx(np.vdot(profile.gradient, nudge), abs=1e-10)
+    up, down = (likelihood.profile(factor, rho + h).loglik for h in (1e-6, -1e-6))
+    assert profile.by_rho == pytest.approx((up - down) / 2e-6, rel=1e-5, abs=1e-6)
 
 
 def test_groups_with_one_pattern_share_a_factorisation():
