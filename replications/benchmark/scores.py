@@ -35,6 +35,28 @@ def score_table(scores: Iterable[Score]) -> pd.DataFrame:
     return table.astype({"horizon": "Int64", "value": float, "n": "Int64"})
 
 
+def joined(predictions: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """End to end. Categories stay categories: as text, millions of them would take gigabytes."""
+    frames = list(predictions) or [pd.DataFrame()]
+    kinds = {
+        name: pd.CategoricalDtype(
+            pd.concat([own[name].cat.categories.to_series() for own in frames]).unique()
+        )
+        for name in frames[0].select_dtypes("category")
+        if all(name in own and own[name].dtype == "category" for own in frames)
+    }
+    return pd.concat([own.astype(kinds) for own in frames], ignore_index=True)
+
+
+def by_method(predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Each method's rows, which are not copied where they lie together."""
+    method, names = pd.factorize(predictions["method"])
+    edges = [0, *np.flatnonzero(method[1:] != method[:-1]) + 1, len(method)]
+    if len(edges) - 1 > len(names) or (method < 0).any():
+        return {str(name): predictions[method == number] for number, name in enumerate(names)}
+    return {str(name): predictions[edges[n] : edges[n + 1]] for n, name in enumerate(names)}
+
+
 def estimates_in(scores: pd.DataFrame, protocol: str) -> dict[str, dict[str, dict[str, Estimate]]]:
     """One protocol's overall scores, by task, method and metric."""
     overall = (scores["unit"] == "all") & scores["horizon"].isna()

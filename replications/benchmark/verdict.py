@@ -13,7 +13,7 @@ import scipy
 
 from replications.benchmark.contests import Metric
 from replications.benchmark.kinds import Kind
-from replications.benchmark.scores import PREDICTION_COLUMNS
+from replications.benchmark.scores import PREDICTION_COLUMNS, joined
 from replications.common.intervals import Estimate, critical
 from replications.common.over_seeds import SEED_NUMBER, OverSeeds
 from replications.common.paired import Paired, holm
@@ -79,12 +79,17 @@ def over_chance(auc: Estimate) -> Gain:
 def bare(predictions: pd.DataFrame, **labels: str) -> pd.DataFrame:
     """Without alarms, intervals and whatever else a ranking does not need, and relabelled."""
     kept = [name for name in _SCORED if name in predictions]
-    return predictions[kept].assign(**labels)
+    categories = {
+        name: pd.Categorical([label]).repeat(len(predictions))
+        for name, label in labels.items()
+        if name in predictions and predictions[name].dtype == "category"
+    }
+    return predictions[kept].assign(**labels | categories)
 
 
 def gain_between(kind: Kind, first: pd.DataFrame, second: pd.DataFrame) -> Gain:
     """Of one method's predictions over another's, from any protocol."""
-    both = pd.concat([bare(first, method="a"), bare(second, method="b")], ignore_index=True)
+    both = joined([bare(first, method="a"), bare(second, method="b")])
     return gain(kind.paired(both), kind.metric, "a", "b")
 
 

@@ -146,11 +146,17 @@ def proportion(
 
 def placements(event: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class's rows with which it is in the right order."""
-    levels, level = np.unique(scores, return_inverse=True)
-    events, quiet = (np.bincount(level[side], minlength=len(levels)) for side in (event, ~event))
+    # Only the events' scores are sorted. Each is a level, and so is each stretch between two.
+    marks = np.unique(scores[event])
+    level = marks.searchsorted(scores)
+    level = 2 * level + (np.append(marks, np.nan)[level] == scores)
+    events, every = (np.bincount(x, minlength=2 * len(marks) + 1) for x in (level[event], level))
+    quiet = every - events
     beats = (quiet.cumsum() - quiet / 2) / (quiet.sum() or 1)
     beaten = 1 - (events.cumsum() - events / 2) / (events.sum() or 1)
-    return np.where(np.isnan(scores), np.nan, np.where(event, beats[level], beaten[level]))
+    placed = beaten[level]
+    placed[event], placed[np.isnan(scores)] = beats[level[event]], np.nan
+    return placed
 
 
 def ranked(event: np.ndarray, placed: np.ndarray, unit: np.ndarray) -> Linearised:
@@ -164,12 +170,21 @@ def ranked(event: np.ndarray, placed: np.ndarray, unit: np.ndarray) -> Linearise
     return Linearised(value, np.bincount(unit, (placed - value) / class_size), n)
 
 
+def numbered(units: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The units in order, and each row's place among them."""
+    names = np.asarray(units)
+    if names.dtype.kind == "i" and len(names) and 0 == names.min() <= names.max() < len(names):
+        if (rows := np.bincount(names)).all():  # already numbered, and there may be millions
+            return np.arange(len(rows)), names
+    return np.unique(names, return_inverse=True)
+
+
 def auc(
     truth: ArrayLike, scores: ArrayLike, units: ArrayLike, cross_validated: bool = False
 ) -> Estimate:
     """The rank AUC of pooled rows. Its interval is made on the logit scale: 0 and 1 have none."""
     event = np.asarray(truth, dtype=bool)
-    unit = np.unique(np.asarray(units), return_inverse=True)[1]
+    unit = numbered(units)[1]
     value, terms, n = ranked(event, placements(event, np.asarray(scores, dtype=float)), unit)
     if n < MIN_UNITS or not 0 < value < 1:
         return Estimate(value, n=n)

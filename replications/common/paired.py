@@ -175,7 +175,7 @@ def aucs(truth: ArrayLike, scores: pd.DataFrame, units: ArrayLike) -> Paired:
     A unit's own score is how its events rank among all quiet rows.
     """
     event = np.asarray(truth, dtype=bool)
-    labels, unit = np.unique(np.asarray(units), return_inverse=True)
+    labels, unit = intervals.numbered(units)
     found, own = [], []
     for _, column in scores.items():
         placed = intervals.placements(event, column.to_numpy(float))

@@ -5,7 +5,8 @@ reaches the warning period before an event, however early it began, and otherwis
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -89,17 +90,33 @@ class _Counts(NamedTuple):
     false: np.ndarray
 
 
-def _count(watch: Watch, rings: np.ndarray) -> _Counts:
-    def by_unit(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(watch.unit[cells], weights, watch.unit.max() + 1)
+def _counts(watch: Watch, rings: np.ndarray, offsets: Iterable[int]) -> Iterator[_Counts]:
+    """With the rings moved on by each offset, and those that pass the end put at the start."""
+    size, units = len(rings), watch.unit.max() + 1
+    edges = np.flatnonzero(np.diff(np.tile(rings, 2), prepend=False, append=False)) - size
+    records = np.flatnonzero(np.diff(watch.record)) + 1
+    for offset in offsets:
+        moved = edges.reshape(-1, 2).T + offset
+        within = slice(moved[1].searchsorted(0, side="right"), moved[0].searchsorted(size))
+        cuts = records[rings[records - offset] & rings[records - offset - 1]]
+        onsets, ends = (
+            np.sort(np.concatenate([own, cuts]), kind="stable")
+            for own in moved[:, within].clip(0, size)
+        )
+        yield _count(watch, onsets, ends, units)
 
-    ringing = np.flatnonzero(rings)
-    begins = (np.diff(ringing, prepend=-2) > 1) | (np.diff(watch.record[ringing], prepend=-1) != 0)
-    onsets, alarm = ringing[begins], begins.cumsum() - 1
-    first, end = ringing.searchsorted(watch.warnings.T)
-    warned = end > first
+
+def _count(watch: Watch, onsets: np.ndarray, ends: np.ndarray, units: int) -> _Counts:
+    """Of alarms, each from its onset up to the interval before its end."""
+
+    def by_unit(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(watch.unit[cells], weights, units)
+
+    first = ends.searchsorted(watch.warnings[:, 0], side="right")
+    last = onsets.searchsorted(watch.warnings[:, 1]) - 1
+    warned = last >= first
     # Every alarm from the first to the last that rings in a warning period is true.
-    earliest, latest = alarm[first[warned]], alarm[end[warned] - 1]
+    earliest, latest = first[warned], last[warned]
     opened, closed = (np.bincount(a, minlength=len(onsets) + 1) for a in (earliest, latest + 1))
     true, onset = (opened - closed).cumsum()[:-1] > 0, onsets[earliest]
     return _Counts(
@@ -108,6 +125,11 @@ def _count(watch: Watch, rings: np.ndarray) -> _Counts:
         by_unit(onsets[true]),
         by_unit(onsets[~true & watch.quiet[onsets]]),
     )
+
+
+@lru_cache(8)
+def _offsets(size: int) -> list[int]:
+    return np.random.default_rng(0).permutation(size)[:SHIFTS].tolist()
 
 
 def measure(
@@ -120,7 +142,7 @@ def measure(
     """
     units = watch.unit.max() + 1
     events = np.bincount(watch.unit[watch.warnings[:, 0]], minlength=units)
-    quiet = np.bincount(watch.unit, watch.quiet)
+    quiet = np.bincount(watch.unit[watch.quiet], minlength=units)
 
     def measures(counts: _Counts, chance: _Counts) -> dict[str, Estimate]:
         warned, lead, true, false = counts
@@ -136,13 +158,12 @@ def measure(
         return dict(zip(MEASURES, found, strict=True))
 
     # Moved as a whole, the alarms keep their number and lengths, and lose their animal and time.
-    offsets = np.random.default_rng(0).permutation(len(rings))[:SHIFTS]
-    total = sum(np.array(_count(watch, np.roll(rings, offset))) for offset in offsets)
-    moved = _Counts(*np.divide(total, len(offsets)))
+    own, *others = _counts(watch, rings, [0, *_offsets(len(rings))])
+    moved = _Counts(*np.mean(others, axis=0))
     by_chance = measures(moved, moved)
-    alarmed = np.bincount(watch.unit, rings & watch.quiet)
+    alarmed = np.bincount(watch.unit[rings & watch.quiet], minlength=units)
     return (
-        measures(_count(watch, rings), moved)
+        measures(own, moved)
         | {f"{name}_by_chance": Estimate(found.value) for name, found in by_chance.items()}
         | {"events": Estimate(float(events.sum()))}
         | {"quiet_time_alarmed": intervals.proportion(alarmed, quiet, cross_validated)}

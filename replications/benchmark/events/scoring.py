@@ -11,8 +11,9 @@ event follows in time, rows may have these columns:
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ import pandas as pd
 from replications.benchmark.contests import AUC, Metric
 from replications.benchmark.events import alarm_measures, probability
 from replications.benchmark.events.alarm_measures import Barn, cluster_column
-from replications.benchmark.scores import Score, score_table, side_by_side
+from replications.benchmark.scores import Score, by_method, score_table, side_by_side
 from replications.common import intervals, over_seeds, paired
 from replications.common.intervals import Estimate
 from replications.common.over_seeds import SEED_NUMBER, OverSeeds
@@ -46,7 +47,12 @@ class Events:
     metric: Metric = AUC
 
     def scores(self, predictions: pd.DataFrame) -> pd.DataFrame:
-        tests = predictions.groupby(["protocol", "task"], sort=False, observed=True)
+        key = ["protocol", "task"]
+        tests: Iterable[tuple[Any, pd.DataFrame]]
+        if (predictions[key].nunique(dropna=False) == 1).all():  # so that nothing is copied
+            tests = [(tuple(predictions[key].iloc[0]), predictions)]
+        else:
+            tests = predictions.groupby(key, sort=False, observed=True)
         return score_table(
             score
             for (protocol, task), rows in tests
@@ -56,8 +62,8 @@ class Events:
     def metrics(self, predictions: pd.DataFrame) -> dict[str, Metrics]:
         """By method, for one protocol and task, with intervals over both units and seeds."""
         return {
-            str(method): mean_over_seeds([self.measure(rows) for rows in by_seed(own)])
-            for method, own in predictions.groupby("method", sort=False, observed=True)
+            method: mean_over_seeds([self.measure(rows) for rows in by_seed(own)])
+            for method, own in by_method(predictions).items()
         }
 
     def measure(self, rows: pd.DataFrame) -> Metrics:
@@ -69,10 +75,11 @@ class Events:
         auc = {"auc": intervals.auc(truth, rows["prediction"], unit, self.cross_validated)}
         if "alarm" not in rows:
             return auc
+        units = unit.max(initial=-1) + 1
 
         def share(cases: np.ndarray, among: np.ndarray, chance: float = -math.inf) -> Estimate:
-            counts = np.bincount(unit, cases & among), np.bincount(unit, among)
-            return intervals.proportion(*counts, self.cross_validated, chance)
+            right, tried = (np.bincount(unit[x], minlength=units) for x in (cases & among, among))
+            return intervals.proportion(right, tried, self.cross_validated, chance)
 
         rings = rows["alarm"].to_numpy(bool)
         specificity = share(~rings, ~truth)
@@ -124,9 +131,9 @@ def mean_over_seeds(each: Sequence[Metrics]) -> Metrics:
     return {n: over_seeds.combine([own[n] for own in each], 0, highest(n)) for n in each[0]}
 
 
-def as_scores(protocol: str, task: str, by_method: Mapping[str, Metrics]) -> list[Score]:
+def as_scores(protocol: str, task: str, metrics_of: Mapping[str, Metrics]) -> list[Score]:
     return [
         Score(protocol, task, method, *item)
-        for method, metrics in by_method.items()
+        for method, metrics in metrics_of.items()
         for item in metrics.items()
     ]

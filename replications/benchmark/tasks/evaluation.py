@@ -13,6 +13,7 @@ import pandas as pd
 
 from replications.benchmark.kinds import Benchmark, Kind
 from replications.benchmark.run import Run
+from replications.benchmark.scores import by_method, joined
 from replications.benchmark.tasks.inputs import Worth, compare_inputs
 from replications.benchmark.verdict import (
     Gain,
@@ -128,7 +129,7 @@ def evaluate(problem: Problem, run: Run) -> Evaluation:
     kind, methods = problem.kind, {**problem.baselines, **run.methods}
     probe = _probe(problem, methods, run.settings.probe)
     fair = _predictions(problem, methods, run)
-    of = dict(iter(fair.groupby("method", sort=False, observed=True))) if len(fair) else {}
+    of = by_method(fair) if len(fair) else {}
     causes = {failure.method: failure.cause for failure in reversed(run.runner.failures)}
     failed = {n: causes.get(n, "It gave no predictions.") for n in methods if n not in of}
     if all(name in failed for name in problem.baselines):
@@ -145,7 +146,7 @@ def evaluate(problem: Problem, run: Run) -> Evaluation:
         diagnostics.append(rows := bare(rows, protocol=protocol))
         scores.append(kind.scores(rows))
         found = overall(scores[-1], kind.metric.name)
-        return {name: (score, rows[rows["method"] == name]) for name, score in found.items()}
+        return {name: (found[name], own) for name, own in by_method(rows).items() if name in found}
 
     mixed = diagnose(
         RANDOM_SPLIT, problem.random_split(), {n: methods[n] for n in verdict.over_naive}
@@ -185,7 +186,7 @@ def method_named(name: str, problem: Problem, run: Run) -> Any:
 
 
 def _predictions(benchmark: Benchmark, methods: Mapping[str, Any], run: Run) -> pd.DataFrame:
-    return pd.concat([*benchmark.held_out(methods, run)] or [pd.DataFrame()], ignore_index=True)
+    return joined(benchmark.held_out(methods, run))
 
 
 def _probe(problem: Problem, methods: Mapping[str, Any], name: str | None) -> Any:

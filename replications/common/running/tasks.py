@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 # One thread a task: no core is oversubscribed, and sums round alike for any number of jobs.
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+# By default glibc gives each large array's memory back, and the next must fault it in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 _KEPT_HERE = "{} tasks run here, not on the cluster: their code has no file, or was just edited."
 
 
@@ -248,7 +250,7 @@ def start_pool(size: int) -> ProcessPoolExecutor:
     # Between tasks, loky replaces a worker that has grown by 300 MB, as TensorFlow makes it do.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     return ProcessPoolExecutor(
-        size, env=_ONE_THREAD, initializer=become_worker, initargs=(os.getpid(),)
+        size, env=_ONE_THREAD | _KEEP_MEMORY, initializer=become_worker, initargs=(os.getpid(),)
     )
 
 

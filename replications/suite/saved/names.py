@@ -105,6 +105,7 @@ _PLACES = {
     "learners.Outputs": "learners.plain.Outputs",
     "learners.Trees": "learners.plain.Trees",
     "learners.Scale": "learners.scaling.Scale",
+    "learners.SmallTrees": "learners.small_trees.SmallTrees",
     "learners.StepTrees": "learners.step_trees.StepTrees",
     "activity.HerdModel": "pig_activity.challenger.HerdModel",
     "activity.MetaLearner": "pig_activity.ensemble.MetaLearner",

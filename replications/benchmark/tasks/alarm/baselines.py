@@ -24,12 +24,14 @@ def auc(truth: np.ndarray, scores: np.ndarray) -> float:
 class Never(BaseEstimator):
     label = "Never alarm"
     description = "The same score at all times, which no threshold turns into an alarm."
+    constant_score = 0.0
+    """So a fair test need not cut its windows."""
 
     def learn(self, windows: Windows, outcomes: Outcomes) -> Self:
         return self
 
     def alarm_score(self, windows: Windows) -> np.ndarray:
-        return np.zeros(len(windows))
+        return np.full(len(windows), self.constant_score)
 
 
 class Chart(BaseEstimator, ABC):

@@ -1,7 +1,6 @@
 """The rows that are scored, and whether an event follows each."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -58,9 +57,6 @@ class Cases:
     @property
     def known_at(self) -> np.ndarray:
         return self.series.known_at[self.rows]
-
-    def only(self, sensors: list[str]) -> Self:
-        return replace(self, series=self.series.only(sensors))
 
     @property
     def events_keep_hours(self) -> bool:

@@ -1,5 +1,6 @@
 """Cuts windows out of a series, fits a method on some, and has it score others."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -29,8 +30,8 @@ _HARMONICS = 4
 class Readings:
     """What windows are cut from. It has neither the units' names nor the age of their records."""
 
-    values: np.ndarray
-    """Sensors by rows."""
+    values: tuple[np.ndarray, ...]
+    """Each sensor's rows."""
     facts: np.ndarray
     """Facts by units."""
     unit: np.ndarray
@@ -45,27 +46,36 @@ class Readings:
     def of(cls, series: Series, history: int, with_rhythm: bool = True) -> Self:
         day = steps_in_a_day(series.step.hours) * with_rhythm or 1
         phase = (series.step.number(series.time) % day).astype(np.int16)
-        values, facts = np.ascontiguousarray(series.values.T), series.facts.to_numpy(float).T
+        values, facts = tuple(np.ascontiguousarray(series.values.T)), series.facts.to_numpy(float).T
         names = series.sensors, tuple(series.facts)
         return cls(values, facts, series.unit, phase, history, series.step.hours, *names)
 
+    def only(self, sensors: Sequence[str]) -> Self:
+        values = tuple(self.values[self.sensor_names.index(name)] for name in sensors)
+        return replace(self, values=values, sensor_names=tuple(sensors))
+
     def at(self, rows: np.ndarray) -> np.ndarray:
         cut = np.empty((self.history, len(self.values), len(rows)))
-        for back, step in enumerate(cut[::-1]):
-            self.values.take(rows - back, axis=1, out=step, mode="clip")
+        for batch in self.batches(len(rows)):
+            places = rows[batch] + np.arange(1 - self.history, 1)[:, None]
+            for sensor, values in enumerate(self.values):
+                cut[:, sensor, batch] = values.take(places, mode="clip")
         return cut
 
     def excerpt(self, rows: np.ndarray) -> tuple[Self, np.ndarray]:
         """These rows' windows end to end, and the rows' new numbers."""
         kept = (rows[:, None] - np.arange(self.history)[::-1]).ravel()
-        part = replace(
-            self, values=self.values[:, kept], unit=self.unit[kept], phase=self.phase[kept]
-        )
+        values = tuple(sensor[kept] for sensor in self.values)
+        part = replace(self, values=values, unit=self.unit[kept], phase=self.phase[kept])
         return part, np.arange(self.history - 1, len(kept), self.history)
 
     @property
     def values_per_case(self) -> int:
         return self.history * max(len(self.values), 1)
+
+    @property
+    def most_learned(self) -> int:
+        return min(_MOST_LEARNED, max(_MOST_VALUES_LEARNED // self.values_per_case, 2000))
 
     def batches(self, cases: int) -> list[slice]:
         size = max(VALUES_AT_ONCE // self.values_per_case, 1000)
@@ -131,20 +141,16 @@ class Lesson(NamedTuple):
     outcomes: Outcomes
 
     @staticmethod
-    def draw(truth: np.ndarray, offered: np.ndarray, values_per_case: int) -> np.ndarray:
+    def draw(truth: np.ndarray, offered: np.ndarray, most: int) -> np.ndarray:
         """The places of the cases to learn from, in random order, which tells nothing of time.
 
         Of very many, a part, in which those before an event have at least a quarter.
         """
-        rng, most = np.random.default_rng(0), most_learned(values_per_case)
+        rng = np.random.default_rng(0)
         near, far = np.flatnonzero(offered & truth), np.flatnonzero(offered & ~truth)
         count = min(len(near), max(most // 4, round(most * len(near) / offered.sum())))
         drawn = rng.choice(near, count, False), rng.choice(far, min(most - count, len(far)), False)
         return rng.permutation(np.concatenate(drawn))
-
-
-def most_learned(values_per_case: int) -> int:
-    return min(_MOST_LEARNED, max(_MOST_VALUES_LEARNED // values_per_case, 2000))
 
 
 class Fitted(NamedTuple):

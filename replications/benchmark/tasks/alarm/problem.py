@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,8 @@ from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm import settings as defaults
 from replications.benchmark.tasks.alarm import split
 from replications.benchmark.tasks.alarm.cases import Cases, cases_of
-from replications.benchmark.tasks.alarm.fitting import Lesson, Readings, fit_and_score, most_learned
-from replications.benchmark.tasks.alarm.methods import as_alarm
+from replications.benchmark.tasks.alarm.fitting import Lesson, Readings
+from replications.benchmark.tasks.alarm.folds import Folds, Work
 from replications.benchmark.tasks.alarm.settings import AlarmSettings
 from replications.benchmark.tasks.alarm.split import Fit, Split
 from replications.benchmark.tasks.alarm.threshold import Thresholds
@@ -27,8 +27,6 @@ from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.intervals import MIN_UNITS
 from replications.common.report import prose
-from replications.common.running.tasks import Task
-from replications.common.seeds import derive_seed
 
 RINGS_AT = "rings_at"
 _MOST_REHEARSED = 200_000
@@ -44,8 +42,6 @@ class AlarmProblem:
     """Whether each case gets a prediction."""
     clusters: np.ndarray | None
     """Each unit's group, where intervals are over groups."""
-    stage: str = "Fair test"
-    with_alarms: bool = True
 
     @property
     def false_alarms(self) -> float:
@@ -71,7 +67,7 @@ class AlarmProblem:
 
     @property
     def notes(self) -> list[str]:
-        thinned = len(self.cases) > (most := most_learned(self.cases.history * len(self.inputs)))
+        thinned = len(self.cases) > (most := self.readings.most_learned)
         scored = np.count_nonzero(np.bincount(self.cases.unit))
         return [
             *self.prose("notes", most_learned=most * thinned, units_scored=scored),
@@ -99,37 +95,53 @@ class AlarmProblem:
 
         return Logistic()
 
-    def scores_alone(self, stage: str = "Scores alone", **changes: Any) -> Self:
+    def scores_alone(self) -> Folds:
         """Without the rehearsals that set thresholds, and so without alarms."""
-        return replace(self, stage=stage, with_alarms=False, **changes)
+        return self._folds("Scores alone", self.readings, self.tested, checked=True)
 
-    def with_inputs(self, inputs: Sequence[str]) -> Self:
-        return self.scores_alone("Sensors", cases=self.cases.only(list(inputs)))
+    def with_inputs(self, inputs: Sequence[str]) -> Folds:
+        folds, readings = self._of_sensors, self.readings.only(inputs)
+        work = {
+            fit: own._replace(lesson=self._lesson_of(fit, readings))
+            for fit, own in folds.work.items()
+        }
+        return replace(folds, readings=readings, work=work)
 
-    def random_split(self) -> Self:
-        careless = split.at_random(self.cases, self.settings.folds)
-        return self.scores_alone("Random split", split=careless)
+    @cached_property
+    def _of_sensors(self) -> Folds:
+        return self._folds("Sensors", self.readings, self.tested)
 
-    def clock_alone(self) -> tuple[Self, Any]:
+    def random_split(self) -> Folds:
+        careless = replace(self, split=split.at_random(self.cases, self.settings.folds))
+        return careless._folds("Random split", self.readings, self.tested)
+
+    def clock_alone(self) -> tuple[Folds, Any]:
         from replications.benchmark.tasks.alarm.baselines import Boosted
 
-        series = self.cases.series
+        series, own = self.cases.series, self.readings
         hours = (series.time - np.datetime64("1970")) / np.timedelta64(1, "h")
-        layout = series.layout._replace(sensors=("age", "hour", "date"))
-        values, facts = np.column_stack([series.age, hours % 24, hours]), series.facts.iloc[:, :0]
-        clock = replace(series, layout=layout, values=values, facts=facts)
-        cases = replace(self.cases, series=clock, history=1)
-        return self.scores_alone("The clock alone", cases=cases), Boosted()
+        clock = replace(
+            own,
+            values=(series.age, hours % 24, hours),
+            facts=own.facts[:0],
+            phase=np.zeros_like(own.phase),
+            history=1,
+            sensor_names=("age", "hour", "date"),
+            fact_names=(),
+        )
+        return self._folds("The clock alone", clock, self.tested), Boosted()
 
-    @property
+    @cached_property
     def readings(self) -> Readings:
         cases = self.cases
         return Readings.of(cases.series, cases.history, cases.takes_rhythm)
 
-    def lesson(self, learned: np.ndarray, until: np.datetime64 | None = None) -> Lesson:
+    def lesson(
+        self, learned: np.ndarray, until: np.datetime64 | None = None, most: int | None = None
+    ) -> Lesson:
         """An event from `until` on is unknown to it, however far beyond the horizon."""
         cases = self.cases
-        places = Lesson.draw(cases.truth, learned, cases.history * len(cases.series.sensors))
+        places = Lesson.draw(cases.truth, learned, most or self.readings.most_learned)
         rows, event = cases.rows[places], cases.next_event[places]
         lead = (event - cases.series.known_at[rows]) / np.timedelta64(1, "h") / cases.horizon.hours
         lead[np.isnat(event) | (event >= until if until else False)] = np.inf
@@ -138,71 +150,68 @@ class AlarmProblem:
         return Lesson(rows, Outcomes(cases.truth[places], lead, unit, steps))
 
     def held_out(self, methods: Mapping[str, Any], run: Run) -> Iterator[pd.DataFrame]:
-        seed, readings, tests = derive_seed(run.seed, "fit"), self.readings, self.split.tests
-        alarms = {name: as_alarm(name, method, seed) for name, method in methods.items()}
-        scored = {fit: self._places(fit, self.tested) for fit in tests.values()}
-        if self.with_alarms:
-            rehearsed = self._rehearsed()
-            others = (fit for fits in self.split.rehearsals.values() for fit in fits)
-            scored |= {fit: self._places(fit, rehearsed) for fit in others if fit not in scored}
-        work = {fit: (self._lesson_of(fit), self.cases.rows[scored[fit]]) for fit in scored}
-        tasks = {
-            (name, str(fit)): Task(
-                partial(fit_and_score, alarm, readings, *work[fit], fit in tests.values()),
-                getattr(alarm, "cost", 1),
-                name,
-            )
-            for name, alarm in alarms.items()
-            for fit in work
-        }
-        done, frame = run.runner.run(self.stage, tasks, optional=True), self._frame()
-        for number, name in enumerate(methods):
-            if all((name, str(fit)) in done for fit in work):
-                said = {fit: (scored[fit], done.pop((name, str(fit)))) for fit in work}
-                method = pd.Categorical.from_codes(np.full(len(frame), number), list(methods))
-                yield frame.assign(method=method, **self._columns(said))
+        folds = self._folds("Fair test", self.readings, self.tested, checked=True)
+        rehearsed, work = self._rehearsed(), dict(folds.work)
+        among = dict.fromkeys(work, self.tested)
+        for fit in (fit for fits in self.split.rehearsals.values() for fit in fits):
+            if fit not in work:
+                work[fit], among[fit] = self._work(fit, self.readings, rehearsed), rehearsed
+        for rows, said in replace(folds, work=work).scored(methods, run):
+            rings_at = np.empty(len(rows))
+            for number, fit in self.split.tests.items():
+                tried = [
+                    (self._places(own, among[own]), said[own])
+                    for own in self.split.rehearsals[number]
+                ]
+                rings_at[folds.part == number] = self._set_for(number, tried).rings_at(said[fit])
+            yield rows.assign(**{"alarm": rings_at <= self.false_alarms, RINGS_AT: rings_at})
+
+    def _folds(
+        self, stage: str, readings: Readings, among: np.ndarray, checked: bool = False
+    ) -> Folds:
+        """A diagnostic needs no check for looking ahead: its method has had one, or is ours."""
+        work = {fit: self._work(fit, readings, among, checked) for fit in self.split.tests.values()}
+        return Folds(self.kind, stage, readings, work, self._frame(among), self.split.part[among])
+
+    def _work(self, fit: Fit, readings: Readings, among: np.ndarray, checked: bool = False) -> Work:
+        rows = self.cases.rows[self.split.among(fit.scores) & among].astype(np.int32)
+        return Work(self._lesson_of(fit, readings), rows, checked)
 
     def _places(self, fit: Fit, among: np.ndarray) -> np.ndarray:
         return np.flatnonzero(self.split.among(fit.scores) & among)
 
-    def _lesson_of(self, fit: Fit) -> Lesson:
-        first, starts = fit.scores[0], self.split.starts
-        learned = self.split.among(fit.learns) & self.split.settled(self.cases, first)
-        return self.lesson(learned, None if starts is None else starts[first])
+    def _lesson_of(self, fit: Fit, readings: Readings) -> Lesson:
+        if (key := (fit, readings.most_learned)) not in self._lessons:
+            first, starts = fit.scores[0], self.split.starts
+            learned = self.split.among(fit.learns) & self.split.settled(self.cases, first)
+            until = None if starts is None else starts[first]
+            self._lessons[key] = self.lesson(learned, until, readings.most_learned)
+        return self._lessons[key]
+
+    @cached_property
+    def _lessons(self) -> dict[tuple[Fit, int], Lesson]:
+        return {}
 
     def _rehearsed(self) -> np.ndarray:
         """The cases that may set a threshold: of very many, every so-manyth long stretch."""
         stride = -(-len(self.cases) // (len(self.split.tests) * _MOST_REHEARSED // 4))
         return np.arange(len(self.cases)) // 997 % stride == 0
 
-    def _columns(self, said: Mapping[Fit, tuple[np.ndarray, np.ndarray]]) -> dict[str, np.ndarray]:
-        """`said` has each fit's cases, and its scores for them."""
-        cases, part = self.cases, self.split.part
-        prediction, rings_at = np.empty((2, len(cases)))
-        for number, fit in self.split.tests.items():
-            tested, scores = said[fit]
-            prediction[tested] = scores
-            if self.with_alarms:
-                rehearsals = (said[rehearsal] for rehearsal in self.split.rehearsals[number])
-                places, tried = map(np.concatenate, zip(*rehearsals, strict=True))
-                usable = (part[places] != number) & self.split.settled(cases, number)[places]
-                order = np.argsort(places[usable])
-                thresholds = self.thresholds(places[usable][order], tried[usable][order])
-                rings_at[tested] = thresholds.rings_at(scores)
-        columns = {"prediction": prediction[self.tested]}
-        if self.with_alarms:
-            rings_at = rings_at[self.tested]
-            columns |= {"alarm": rings_at <= self.false_alarms, RINGS_AT: rings_at}
-        return columns
+    def _set_for(self, test: int, tried: list[tuple[np.ndarray, np.ndarray]]) -> Thresholds:
+        """`tried` has the cases of each of that test's rehearsals, and its scores for them."""
+        places, scores = map(np.concatenate, zip(*tried, strict=True))
+        usable = (self.split.part[places] != test) & self.split.settled(self.cases, test)[places]
+        order = np.argsort(places[usable])
+        return self.thresholds(places[usable][order], scores[usable][order])
 
     def thresholds(self, places: np.ndarray, scores: np.ndarray) -> Thresholds:
         cases, series = self.cases, self.cases.series
         record = series.record[cases.rows[places]]
         return Thresholds.of(scores, cases.truth[places], record, series.step.hours)
 
-    def _frame(self) -> pd.DataFrame:
+    def _frame(self, among: np.ndarray) -> pd.DataFrame:
         """What all methods share. Names are categories, since there may be millions of rows."""
-        series, rows = self.cases.series, self.cases.rows[self.tested]
+        series, rows = self.cases.series, self.cases.rows[among]
         unit, first = series.unit[rows], np.zeros(len(rows), dtype=np.int8)
         columns = {
             "protocol": pd.Categorical.from_codes(first, [FAIR]),
@@ -210,7 +219,7 @@ class AlarmProblem:
             "method": first,
             "unit": pd.Categorical.from_codes(unit, series.units),
             "time": series.known_at[rows],
-            "truth": self.cases.truth[self.tested].astype(np.int8),
+            "truth": self.cases.truth[among].astype(np.int8),
             "prediction": first,
             "record": series.record[rows],
         }

@@ -11,6 +11,7 @@ import pandas as pd
 
 from replications.benchmark.events import alarm_measures
 from replications.benchmark.events.scoring import Metrics
+from replications.benchmark.scores import by_method
 from replications.benchmark.tasks.alarm.problem import RINGS_AT, AlarmProblem, limits
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import Estimate
@@ -41,9 +42,9 @@ def alarms_table(name: str, by_label: Mapping[str, Metrics], problem: AlarmProbl
 
 def trade_offs(problem: AlarmProblem, fair: pd.DataFrame, methods: Sequence[str]) -> TradeOffs:
     """Of these methods, in their order, but for the naive one."""
-    kind, found = problem.kind, TradeOffs()
+    kind, found, of = problem.kind, TradeOffs(), by_method(fair)
     for name in (name for name in methods if name not in problem.baselines):
-        rows = fair[fair["method"] == name]
+        rows = of[name]
         (watch, order), weight = problem.barn.watch(rows), kind.quiet_weight(rows)
         rings_at = rows[RINGS_AT].to_numpy()[order]
         found[name] = {

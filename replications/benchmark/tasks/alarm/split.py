@@ -36,7 +36,7 @@ class Split(NamedTuple):
     """Where the parts are periods: when each begins."""
 
     def among(self, parts: tuple[int, ...]) -> np.ndarray:
-        return np.isin(self.part, parts)
+        return np.logical_or.reduce([self.part == part for part in parts])
 
     def settled(self, cases: Cases, before: int) -> np.ndarray:
         """Whether a case's outcome is known by the time that this part begins."""

@@ -91,8 +91,9 @@ def _fit_on_all(
     some, rows = readings.excerpt(lesson.rows[:_PROBED])
 
     def scaled(sensor: int, factor: float) -> np.ndarray:
-        factors = np.where(np.arange(len(some.values)) == sensor, factor, 1)[:, None]
-        return fitted.scores(replace(some, values=some.values * factors), rows, False)
+        values = list(some.values)
+        values[sensor] = factor * values[sensor]
+        return fitted.scores(replace(some, values=tuple(values)), rows, False)
 
     def rings(sensor: int, factor: float) -> np.ndarray:
         return scaled(sensor, factor) >= threshold

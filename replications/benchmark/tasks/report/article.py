@@ -9,6 +9,7 @@ import pandas as pd
 
 from replications.benchmark.datasets.catalogue import DATA_SETS
 from replications.benchmark.run import Run
+from replications.benchmark.scores import joined
 from replications.benchmark.tasks.evaluation import Evaluation
 from replications.benchmark.tasks.inputs import Trial, Worth
 from replications.benchmark.tasks.report import figures
@@ -51,7 +52,7 @@ def article(run: Run, found: Evaluation, own: Sequence[Section] = ()) -> Article
         fair_test=[],
         data_notes=found.notes,
         scores=pd.concat([found.scores, *found.diagnostic_scores], ignore_index=True),
-        predictions=pd.concat([fair, *found.diagnostics], ignore_index=True),
+        predictions=joined([fair, *found.diagnostics]),
         design=_design(found),
         further=sections,
     )

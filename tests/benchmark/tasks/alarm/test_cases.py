@@ -140,7 +140,7 @@ def test_the_threshold_is_the_lowest_that_keeps_the_rate(seed, rate):
 
     expected = np.inf
     for level in np.unique(scores)[::-1]:
-        false = alarm_measures._count(watch, scores >= level).false.sum()
+        false = next(alarm_measures._counts(watch, scores >= level, [0])).false.sum()
         if (
             100 * false / (~truth).sum() > rate
             or (scores >= level)[~truth].mean() > MOST_QUIET_TIME

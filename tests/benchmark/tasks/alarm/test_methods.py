@@ -108,8 +108,9 @@ def test_a_case_shows_nothing_from_outside_its_history(herds):
     readings, row = task.readings, task.cases.rows[100:101]
     herd, method = Herd.of(readings, task.cases.rows), ENTRANTS["challenger"]
     alarm = fit(method, readings, task.lesson(task.tested)).alarm
-    others = readings.values * 3
-    others[:, row[0] - 11 : row[0] + 1] = readings.values[:, row[0] - 11 : row[0] + 1]
+    values = np.array(readings.values)
+    others = values * 3
+    others[:, row[0] - 11 : row[0] + 1] = values[:, row[0] - 11 : row[0] + 1]
     seen, changed = (herd.windows(r, row) for r in (readings, replace(readings, values=others)))
     assert alarm.alarm_score(seen) == alarm.alarm_score(changed)
 
