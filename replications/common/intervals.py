@@ -173,9 +173,11 @@ def ranked(event: np.ndarray, placed: np.ndarray, unit: np.ndarray) -> Linearise
 def numbered(units: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The units in order, and each row's place among them."""
     names = np.asarray(units)
-    if names.dtype.kind == "i" and len(names) and 0 == names.min() <= names.max() < len(names):
-        if (rows := np.bincount(names)).all():  # already numbered, and there may be millions
-            return np.arange(len(rows)), names
+    is_small = (
+        names.dtype.kind == "i" and len(names) and 0 <= names.min() <= names.max() < len(names)
+    )
+    if is_small and (rows := np.bincount(names)).all():  # already so, and there may be millions
+        return np.arange(len(rows)), names
     return np.unique(names, return_inverse=True)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from replications.benchmark.tasks.alarm import features
 from replications.benchmark.tasks.alarm.windows import Alarm, Level, Outcomes, Windows, filled
+from replications.benchmark.tasks.forecast.summaries import median
 from replications.common.errors import UserError
 from replications.common.methods import call, is_classifier, probabilities, require, seeded
 
@@ -34,14 +35,9 @@ class Classified:
             return np.ascontiguousarray(filled(windows.readings, self.level_.mean).T)
         names, values = features.table(windows, self.level_)
         if self.medians_ is None:
-            self.medians_ = pd.Series([_median(feature) for feature in values], names)
+            self.medians_ = pd.Series(median(values), names).fillna(0)
         np.copyto(values, self.medians_.to_numpy()[:, None], where=np.isnan(values))
         return pd.DataFrame(values.T, columns=self.medians_.index, copy=False)
-
-
-def _median(values: np.ndarray) -> float:
-    known = values[~np.isnan(values)]
-    return float(np.median(known, overwrite_input=True)) if len(known) else 0.0
 
 
 def as_alarm(name: str, method: Any, seed: int) -> Alarm:

@@ -152,7 +152,7 @@ class Peeks(Latest):
 
 def test_a_method_that_looks_across_its_batch_gets_no_score(herds):
     task = herds[0][0].scores_alone()
-    run = Run(Data({}), task.settings, {}, "fast", 0, Runner())
+    run = Run(Data({}), herds[0][0].settings, {}, "fast", 0, Runner())
     assert list(task.held_out({"peeks": Peeks()}, run)) == []
     assert {(f.method, f.cause.split(":")[0]) for f in run.runner.failures} == {
         ("peeks", "LookAheadError")
