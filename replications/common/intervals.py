@@ -146,12 +146,9 @@ def proportion(
 
 def placements(event: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class's rows with which it is in the right order."""
-    # Only the events' scores are sorted. Each is a level, and so is each stretch between two.
-    marks = np.unique(scores[event])
-    level = marks.searchsorted(scores)
-    level = 2 * level + (np.append(marks, np.nan)[level] == scores)
-    events, every = (np.bincount(x, minlength=2 * len(marks) + 1) for x in (level[event], level))
-    quiet = every - events
+    levels, level = np.unique(scores, return_inverse=True)
+    events = np.bincount(level[event], minlength=len(levels))
+    quiet = np.bincount(level) - events
     beats = (quiet.cumsum() - quiet / 2) / (quiet.sum() or 1)
     beaten = 1 - (events.cumsum() - events / 2) / (events.sum() or 1)
     placed = beaten[level]
@@ -173,9 +170,7 @@ def ranked(event: np.ndarray, placed: np.ndarray, unit: np.ndarray) -> Linearise
 def numbered(units: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The units in order, and each row's place among them."""
     names = np.asarray(units)
-    is_small = (
-        names.dtype.kind == "i" and len(names) and 0 <= names.min() <= names.max() < len(names)
-    )
+    is_small = names.dtype.kind == "i" and 0 <= names.min(initial=0) <= names.max(initial=0) < 1e7
     if is_small and (rows := np.bincount(names)).all():  # already so, and there may be millions
         return np.arange(len(rows)), names
     return np.unique(names, return_inverse=True)

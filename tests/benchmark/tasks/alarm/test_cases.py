@@ -1,5 +1,7 @@
 """Labels, splits and thresholds, against brute force."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,7 +99,7 @@ def test_nothing_that_is_held_out_sets_a_score_or_an_alarm(posed, held_out, hold
         start = task.split.starts[2]
         assert hidden[task.cases.known_at + np.timedelta64(12, "h") > start].all()
     task.cases.truth[hidden] ^= True
-    again, own = held_out(task, ewma=Ewma()), part[task.tested] == 2
+    again, own = held_out(replace(task), ewma=Ewma()), part[task.tested] == 2
     columns = ["prediction", "alarm", "rings_at"]
     pd.testing.assert_frame_equal(again.loc[own, columns], first.loc[own, columns])
     assert not again["prediction"].equals(first["prediction"])
