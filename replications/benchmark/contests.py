@@ -3,7 +3,7 @@
 Scores that no contest covers, such as those of a diagnostic, are never ranked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,6 +34,8 @@ class Names(NamedTuple):
     task: Callable[[str], str] = _spaced
     paper: str | None = None
     """The method that stands for the paper."""
+    terms: Mapping[str, str] = {}
+    """What the words and abbreviations in those names mean."""
 
 
 class Unpaired(NamedTuple):

@@ -99,5 +99,7 @@ class Calibration:
     """From a seed and an effect to what all trials share, such as a costly fresh sample."""
     published: str = ""
     """What in the published protocol could bias its score, in a sentence. A task has none."""
+    proviso: str = ""
+    """A few words without which naming the study as biased, or as unbiased, would mislead."""
     every_method: bool = False
     """Whether `trial` takes the configured `methods`, and has keys of (measure, method)."""

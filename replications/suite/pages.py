@@ -45,6 +45,8 @@ class Document(NamedTuple):
     """The name of one of its figures, which moves up to stand below the answer."""
     files: Collection[str] = ()
     """Those beside the page, which become links where its text names them."""
+    terms: Mapping[str, str] = {}
+    """Beyond the usual abbreviations. The page explains those that it uses."""
 
 
 def report_page(
@@ -61,9 +63,7 @@ def report_page(
     return _render(
         "report.html",
         **_shared(article.sections, anchors, article.key_figure, _RUN_FILES),
-        abbreviations=mentions.abbreviations(
-            [*texts, *_texts(article.items)], article.abbreviations
-        ),
+        abbreviations={**mentions.used([*texts, *_texts(article.items)]), **article.abbreviations},
         study=study,
         data=data,
         article=article,
@@ -78,7 +78,7 @@ def plain_page(document: Document, folder: str) -> str:
     sections = document.sections
     texts = [document.answer, *_texts([item for own in sections for item in own.items])]
     shared = _shared(sections, _anchors(sections), document.key_figure, document.files)
-    key = mentions.abbreviations(texts, {})
+    key = mentions.used(texts) | mentions.used(texts, document.terms)
     return _render("plain.html", **document._asdict() | shared, abbreviations=key, folder=folder)
 
 
@@ -118,7 +118,9 @@ def _texts(items: Sequence[Item]) -> Iterator[str]:
     for item in items:
         yield item if isinstance(item, str) else getattr(item, "caption", "")
         if isinstance(item, Table) and item.frame.size:
-            yield from map(str, [*item.frame.columns, *item.frame.iloc[:_MOST_ROWS_SHOWN, 0]])
+            yield from map(
+                str, [*item.frame.columns, *item.frame.iloc[:_MOST_ROWS_SHOWN, :2].to_numpy().flat]
+            )
 
 
 def _render(template: str, **values: Any) -> str:
@@ -215,6 +217,12 @@ def _is_mostly_prose(rows: Sequence[Sequence[Cell]]) -> bool:
     return 2 * sum(any(len(cell.text) > 60 for cell in row) for row in rows[1:]) >= len(rows)
 
 
+def _is_wide(rows: Sequence[Sequence[Cell]]) -> bool:
+    """In such a table, an interval may move below its value."""
+    widths = (max(len(cell.text) for cell in column[1:]) for column in zip(*rows, strict=True))
+    return len(rows) > 1 and sum(min(max(width, 8), 24) + 3 for width in widths) > 125
+
+
 def _claim_cells(claim: Claim) -> tuple[str, str, str]:
     """Published, replicated and accepted range, with one more decimal than the paper prints."""
     digits = claim.digits + 1
@@ -246,5 +254,5 @@ def _templates() -> jinja2.Environment:
         "anchor": _anchor,
         "units_attached": lambda text: re.sub(r"(?<=\d) (?=%|°C|g\b)", "\xa0", text),
     }
-    environment.tests["mostly_prose"] = _is_mostly_prose
+    environment.tests.update(mostly_prose=_is_mostly_prose, wide=_is_wide)
     return environment

@@ -70,6 +70,7 @@ CALIBRATION = Calibration(
         "The paper seems to count every correctly labelled interval as a calving found, and most "
         "intervals are quiet."
     ),
+    proviso="as we read its counting",
     trial=trial,
     measures={
         "auc": Measure(

@@ -61,6 +61,7 @@ CALIBRATION = Calibration(
         "The source itself claims no error: this is the one that its network implies when it is "
         "fitted to all herds."
     ),
+    proviso="whose source claims no score, but implies one",
     trial=trial,
     measures={
         "rmse": Measure(

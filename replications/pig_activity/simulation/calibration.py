@@ -88,6 +88,7 @@ CALIBRATION = Calibration(
     published=(
         "The paper picks its best window on the test rows. Its ensemble is not repeated here."
     ),
+    proviso="tried without its ensemble",
     trial=trial,
     measures={
         "mae": Measure(

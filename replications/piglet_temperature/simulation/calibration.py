@@ -100,6 +100,7 @@ CALIBRATION = Calibration(
         "As the paper states, its error is on group means, which also include the training rows; "
         "the true error is for single readings."
     ),
+    proviso="which says that it scores group means",
     trial=trial,
     measures={
         "mae": Measure(

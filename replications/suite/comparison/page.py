@@ -80,6 +80,7 @@ def comparison_page(runs: Sequence[RunFolder], failed: Sequence[FailedJob]) -> P
         summary.answer(lead),
         f"scores_{lead.number}" if lead else "",
         ("rankings.csv", "differences.csv"),
+        {term: text for own in every for term, text in own.board.about.names.terms.items()},
     )
 
     ranked = pd.DataFrame(_ranked_rows(rankings), columns=_BOARD + _RANKED)

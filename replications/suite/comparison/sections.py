@@ -18,7 +18,7 @@ from replications.suite.comparison.boards import NOT_SET, OWN_KEYS, Board
 from replications.suite.comparison.ranking import skill_form
 from replications.suite.comparison.wording import Told
 
-_MOST_DRAWN = 12
+_MOST_DRAWN = 10
 _TELLING_TIMES = 2  # a busy machine alone can double a time
 _SKILL = {
     "pooled": "Skill is the share of the baseline's gap to a perfect score that is closed.",
@@ -43,7 +43,7 @@ def section(told: Told, is_lead: bool) -> Section:
 def _scope(told: Told) -> Iterator[str]:
     board, others = told.ranking.board, [ranking.board for ranking in told.every]
     names = [run.name for run in board.runs]
-    yield f"{told.source}, from the run{'s' * (len(names) > 1)} {some_of(names, 20)}."
+    yield f"{told.source}. Run{'s' * (len(names) > 1)}: {some_of(names, 20)}."
     seeds = listed(map(str, sorted({run.seed for run in board.runs})))
     if len({cases.checksums for cases in board.cases}) > 1:
         yield f"Seeds {seeds} each generated their own data, and their scores are averaged."

@@ -15,7 +15,9 @@ _MENTION = re.compile(
 )
 _USUAL = {
     "AUC": "area under the ROC curve, where 0.5 is chance and 1 is perfect",
-    "ROC": "receiver operating characteristic",
+    "Challenger": "herdbench's own method, which is from none of the papers",
+    "CUSUM": "cumulative sum of a sensor's departures from its usual level",
+    "DLM": "dynamic linear model",
     "MAE": "mean absolute error",
     "MAPE": "mean absolute percentage error",
     "MRE": "mean relative error",
@@ -77,12 +79,11 @@ def anchor(address: str, text: str) -> Markup:
     return Markup('<a href="{}">{}</a>').format(address, text)
 
 
-def abbreviations(texts: Iterable[str], own: Mapping[str, str]) -> dict[str, str]:
-    """A page's `own`, and the usual ones that its texts use.
+def used(texts: Iterable[str], terms: Mapping[str, str] = _USUAL) -> dict[str, str]:
+    """The abbreviations and terms that stand in these texts.
 
-    >>> abbreviations(["The RMSE of WF"], {"WF": "water flow"})
-    {'RMSE': 'root mean squared error', 'WF': 'water flow'}
+    >>> used(["The RMSE of the GLMs"])
+    {'RMSE': 'root mean squared error'}
     """
-    words = set(re.findall(r"\w+", " ".join(texts)))
-    every = {short: long for short, long in _USUAL.items() if short in words} | dict(own)
-    return dict(sorted(every.items(), key=lambda entry: entry[0].lower()))
+    text = " ".join(texts)
+    return {k: v for k, v in terms.items() if re.search(rf"(?<!\w){re.escape(k)}(?!\w)", text)}

@@ -32,8 +32,10 @@ def calibration_page(
     studies = [study for study in studies if len(study.trials)]
     gravest = {study.name: pair for study in studies if (pair := _gravest(study))}
     by_ruling: dict[str, list[str]] = {}
-    for name, (paper, _) in gravest.items():
-        by_ruling.setdefault(paper.ruling, []).append(_spaced(name))
+    for study in (study for study in studies if study.name in gravest):
+        proviso = study.calibration.proviso
+        called = _spaced(study.name) + f" ({proviso})" * bool(proviso)
+        by_ruling.setdefault(gravest[study.name][0].ruling, []).append(called)
     verdicts = [f"“{study.title}”. {_verdict(study, gravest.get(study.name))}" for study in studies]
     how = prose.paragraphs(__package__, "how", slight=SLIGHT)
     sections = [
