@@ -9,8 +9,8 @@ STAY_DAYS = 14
 
 class FairSettings(Settings):
     trailing_hours: float = Field(gt=0, le=168, description="Hours of the past that an alarm sees")
-    folds: int = Field(ge=2, description="Most folds of held-out cows in the fair test")
-    shuffles: int = Field(ge=2, description="Shuffles in the check for a leak (our addition)")
+    folds: int = Field(ge=2, description="Cross-validation folds of the fair test, at most")
+    shuffles: int = Field(ge=2, description="Repeats of the check on shuffled data (our addition)")
 
 
 class CalvingSettings(Settings):

@@ -118,7 +118,7 @@ class Glance(NamedTuple):
     """With its unit, such as "RMSE (°C) of rectal temperature"."""
     higher_is_better: bool
     scores: Mapping[str, Estimate]
-    """By the reader's name. The first is highlighted: the paper's method, or a task's best."""
+    """By the reader's name. A study's first is the paper's method, which is highlighted."""
     digits: int = 2
 
 

@@ -6,7 +6,7 @@ from replications.benchmark.run import Settings
 
 
 class FairTestSettings(Settings):
-    folds: int = Field(ge=2, description="Most folds of held-out herds in the fair test")
+    folds: int = Field(ge=2, description="Cross-validation folds of the fair test, at most")
     last_quarters: int = Field(ge=1, le=40, description="Last quarters of each herd to forecast")
 
 

@@ -18,7 +18,11 @@ _QUESTION = re.compile(
     r"task\.(target|event|sensors|inputs|step|sum|history|horizon|group|hold_out|match|unit_name)"
 )
 _NOT_SET = "not set"
-_LIMITS = ("only", "study.fair_windows")
+_UNLIMITED = {
+    "only": "all",
+    "study.fair_windows": "all",
+    "study.networks.folds": "one for each pair",
+}
 
 
 class Departure(NamedTuple):
@@ -40,7 +44,7 @@ class Departure(NamedTuple):
     @property
     def cells(self) -> tuple[str, ...]:
         """Its row of a report's table."""
-        full = "all" if self.paper == _NOT_SET and self.key in _LIMITS else self.paper
+        full = _UNLIMITED.get(self.key, _NOT_SET) if self.paper == _NOT_SET else self.paper
         return self.meaning, _grouped(self.here), _grouped(full), self.key
 
     @property
@@ -95,13 +99,16 @@ def in_brief(found: Sequence[Departure]) -> list[str]:
 
 
 def _phrase(departure: Departure) -> str:
-    key, meaning, here, paper = departure
-    values = _grouped(here) + f" instead of {_grouped(paper)}" * (paper != _NOT_SET)
+    key, meaning, here, _ = departure
+    _, shown, full, _ = departure.cells
+    values = shown if full == _NOT_SET else f"{shown} instead of {full}"
     match key.split("."):
         case ["engine"]:
             return "the models were fitted with faster code than the study's own libraries"
         case ["only"]:
             return f"of the methods, only {here} ran beside the baselines"
+        case ["study", "diagnostic"]:
+            return "our added check on shuffled rows was left out"
         case ["study", "fair_windows"]:
             windows = "longest window" if here == "1" else f"{here} longest windows"
             return f"the fair test was run only for the {windows} of history"

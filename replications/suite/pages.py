@@ -118,9 +118,8 @@ def _texts(items: Sequence[Item]) -> Iterator[str]:
     for item in items:
         yield item if isinstance(item, str) else getattr(item, "caption", "")
         if isinstance(item, Table) and item.frame.size:
-            yield from map(
-                str, [*item.frame.columns, *item.frame.iloc[:_MOST_ROWS_SHOWN, :2].to_numpy().flat]
-            )
+            names = item.frame.iloc[:_MOST_ROWS_SHOWN, :2].to_numpy().flat
+            yield from map(str, [*item.frame.columns, *names])
 
 
 def _render(template: str, **values: Any) -> str:

@@ -29,7 +29,7 @@ class Networks(Settings):
     )
     epochs: int = Field(ge=1, le=1000, description="Passes over the training rows")
     folds: int | None = Field(
-        ge=2, description="Folds of pairs in the search (the paper has one for each pair)"
+        ge=2, description="Cross-validation folds in the search for the best networks"
     )
 
     def search(self, engine: Engine) -> ann.Search:
@@ -48,7 +48,9 @@ class TailBitingSettings(Settings):
     )
     test_controls: int = Field(ge=1, description="Most control pens for a test event pen")
     shifts: int = Field(
-        ge=5, le=100_000, description="Shifts in time behind the fair test's p (our addition)"
+        ge=5,
+        le=100_000,
+        description="Repeats of the check with events shifted in time (our addition)",
     )
     events_per_100_pen_days: float | None = Field(
         default=None,

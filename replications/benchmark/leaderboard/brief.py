@@ -5,6 +5,7 @@ from typing import NamedTuple
 from replications.benchmark.leaderboard.results import Results
 from replications.benchmark.leaderboard.standings import Standings, percent
 from replications.common.article import Glance
+from replications.common.intervals import Estimate
 from replications.common.report import prose
 
 TITLES = {"alarm": "Alarms", "forecast": "Forecasts", "regression": "Regression"}
@@ -30,6 +31,7 @@ def leaders(results: Results) -> list[Leader]:
             glance = Glance("Mean AUC", True, {entrants[m].label: standings.mean(m) for m in shown})
         else:
             skills = {entrants[m].label: percent(standings.skill(m)) for m in shown}
-            glance = Glance("Error saved over the best naive baseline (%)", True, skills, 1)
+            skills["The best naive baseline"] = Estimate(0.0)
+            glance = Glance("Error saved (%)", True, skills, 1)
         found.append(Leader(TITLES[task], sentence, glance))
     return found

@@ -27,7 +27,7 @@ class TaskSettings(Settings):
         default=None, description="The method with which inputs are compared"
     )
     most_left_out: int = Field(
-        default=200, ge=0, description="The most inputs that are left out in turn"
+        default=200, ge=0, description="Inputs that are tested by leaving them out, at most"
     )
     width: float | None = Field(
         default=None, gt=0, description="The interval width to plan a trial for"

@@ -16,7 +16,7 @@ def title(runs: Sequence[RunFolder], told: Sequence[Told]) -> str:
     what = "methods compared" if len(runs) == 1 else f"{len(runs)} runs compared"
     titles = {own.ranking.board.about.title for own in told}
     if len(titles) == 1:
-        return f"{titles.pop()}: {what}"
+        return f"{titles.pop()}: {what}".replace("?: ", "? ")
     return f"{len(titles)} studies or tasks: {what}" if titles else what.capitalize()
 
 

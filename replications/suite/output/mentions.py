@@ -15,8 +15,9 @@ _MENTION = re.compile(
 )
 _USUAL = {
     "AUC": "area under the ROC curve, where 0.5 is chance and 1 is perfect",
-    "Challenger": "herdbench's own method, which is from none of the papers",
+    "Challenger": "a method of herdbench's own, and from none of the papers",
     "CUSUM": "cumulative sum of a sensor's departures from its usual level",
+    "EWMA": "exponentially weighted moving average",
     "DLM": "dynamic linear model",
     "MAE": "mean absolute error",
     "MAPE": "mean absolute percentage error",

@@ -109,8 +109,8 @@ def test_the_sensor_that_matters_is_named_and_its_copy_is_not_missed(kind):
     assert found.verdict.signal and found.verdict.best == "line"
     assert {name for name, own in found.worth.alone.items() if own.worth.clear} == set("abc")
     assert {name for name, own in found.worth.left_out.items() if own.worth.clear} == {"a"}
-    assert "lambing is predicted clearly better" in made.finding[0] and "60 ewes" in made.finding[0]
-    assert "a clearly adds something" in made.finding[0] and "Warning" not in text
+    assert "lambing is predicted clearly better" in made.answer and "60 ewes" in made.answer
+    assert "a clearly adds something" in made.answer and "Warning" not in text
 
 
 def test_the_diagnostics_have_protocols_of_their_own_and_the_right_scores():
@@ -128,12 +128,12 @@ def test_a_random_split_flatters_a_method_that_recognises_the_animal():
     marks = {name: (lambda rows, k=k: np.sin(k * rows.unit)) for k, name in enumerate("abc", 1)}
     found, made, _ = page(toy(NUMBERS, "own + e / 9", **marks))
     assert not found.verdict.signal and found.careless["nearest"].flattery.clear
-    assert "does not show" in made.finding[0] and "A careless test" in made.finding[0]
+    assert "does not show" in made.answer and "A careless test" in made.answer
 
 
 def test_a_sensor_that_only_drifts_gets_the_warning_about_the_clock():
     _, made, text = page(toy(EVENTS, "time / 6 + e / 4", a=lambda rows: rows.time + rows.b))
-    assert "Take care: the clock alone" in made.finding[0] and "Warning: the clock" in text
+    assert "Take care: the clock alone" in made.answer and "Warning: the clock" in text
 
 
 def test_more_sensors_mean_no_more_fits_of_a_users_method():
@@ -157,8 +157,8 @@ def test_the_answer_rests_on_a_method_whose_own_gain_is_clear():
 
     methods = {"erratic": erratic, "steady": lambda x, y, new: new[:, 0] / 5}
     found, made, _ = page(problem, methods)
-    assert found.verdict.best == "erratic" and "baseline: “steady” has an" in made.finding[0]
-    assert "“erratic” has the best score" in made.finding[0]
+    assert found.verdict.best == "erratic" and "baseline: “steady” has an" in made.answer
+    assert "“erratic” has the best score" in made.answer
 
 
 def test_another_method_can_compare_the_sensors():
@@ -171,12 +171,12 @@ def test_another_method_can_compare_the_sensors():
 def test_a_failed_method_is_listed_and_the_page_is_still_made():
     _, made, _ = page(toy(EVENTS, "a + e"), {"broken": broken})
     (table,) = [i for i in made.items if isinstance(i, Table) and i.name == "failed_methods"]
-    assert "no memory left" in table.frame["Cause"][0] and "Every method failed" in made.finding[0]
+    assert "no memory left" in table.frame["Cause"][0] and "Every method failed" in made.answer
 
 
 def test_too_few_units_get_no_verdict_and_no_plan():
     _, made, text = page(toy(NUMBERS, "a + e / 9", units=3))
-    assert "too few to test" in made.finding[0] and "This trial cannot say" in text
+    assert "too few to test" in made.answer and "These data cannot say" in text
     assert not any("interval" in getattr(item, "caption", "") for item in made.items)
     assert "nan" not in text and "clearly better" not in text
 
@@ -219,4 +219,4 @@ def test_long_names_and_an_outlier_leave_the_figure_legible():
 @pytest.mark.parametrize("kind", [EVENTS, NUMBERS])
 def test_a_perfect_score_is_doubted_and_the_leaking_input_named(kind):
     _, made, _ = page(toy(kind, "a"), {"copy": lambda x, y, new: new[:, 0]})
-    assert "gives the answer away, so check a." in made.finding[0]
+    assert "gives the answer away, so check a." in made.answer

@@ -79,7 +79,7 @@ def test_the_paragraph_tells_what_was_run_and_cites_what_the_file_holds():
     paragraph = result.methods_text.split("\n\n")[2]
     for said in ["synthetic", r"\<my\> \@own", "Never", "cows as", "(n = 12)", "seed 4", "AUC"]:
         assert said in paragraph
-    assert "splits 10 instead of 1000" in paragraph
+    assert "random split (our addition): 10 instead of 1,000" in paragraph
     assert "trailing_sum" not in paragraph and "hours 5" not in paragraph
     assert "LogisticRegression(C=3)" in result.methods_text
     assert re.findall(r"^@\w+\{(.*),", result.references, re.M) == ["calving2021", "herdbench"]

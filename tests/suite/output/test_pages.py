@@ -155,7 +155,7 @@ def test_the_index_states_cuts_and_links_the_other_pages(tmp_path, page_faults):
     write(tmp_path / "comparisons" / "engines #1", "comparison.json")
     write(tmp_path / "comparisons" / "seeds", "sweep.json")
     html = index_of(tmp_path, a=["own", "engine=fast", *FAIR_TENTH])
-    assert "nested search (glm, rf, gbm, dnn): 10 % of the full number." in html
+    assert "fair test (glm, rf, gbm, dnn): 10 % of the full number." in html
     assert "faster code than the study" in html
     for link in ("calibration", "comparisons/engines%20%231", "comparisons/seeds"):
         assert f'href="{link}/index.html"' in html

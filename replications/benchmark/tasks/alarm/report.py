@@ -57,7 +57,8 @@ def trade_offs(problem: AlarmProblem, fair: pd.DataFrame, methods: Sequence[str]
 def finding(problem: AlarmProblem, found: TradeOffs, labels: Mapping[str, str]) -> list[str]:
     """Of the first method."""
     return [
-        f"With the threshold of “{labels[name]}” set on training {problem.noun.many}, "
+        f"“{labels[name]}” gives an alarm at a threshold that was set on training "
+        f"{problem.noun.many}. In the fair test, "
         + alarm_measures.in_brief(by_rate[problem.false_alarms], words(problem))
         for name, by_rate in islice(found.items(), 1)
     ]

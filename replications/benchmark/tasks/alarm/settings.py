@@ -20,7 +20,9 @@ class AlarmSettings(SeriesSettings):
         None, gt=0, le=100, description="Events per 100 unit-days in the barn, if not the data's"
     )
     match: Name | None = Field(None, description="A column, such as age, to compare rows within")
-    folds: int = Field(5, ge=3, le=20, description="Most folds of held-out units or groups")
+    folds: int = Field(
+        5, ge=3, le=20, description="Cross-validation folds of the fair test, at most"
+    )
 
 
 def default_history(step: Span, record_steps: float) -> Span:

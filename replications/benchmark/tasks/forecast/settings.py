@@ -27,9 +27,9 @@ class ForecastSettings(SeriesSettings):
     hold_out: Literal["time", "unit", "group"] = Field(
         "time", description="What a forecast's model has not seen, besides all that is later"
     )
-    origins: int = Field(1000, ge=10, description="The most forecasts that are scored")
+    origins: int = Field(1000, ge=10, description="Forecasts that are scored, at most")
     refits: int = Field(4, ge=1, le=100, description="How often the models are fitted again")
-    training_cases: int = Field(6000, ge=100, description="The most cases that a fit learns from")
+    training_cases: int = Field(6000, ge=100, description="Cases that a fit learns from, at most")
 
 
 class Lengths(NamedTuple):

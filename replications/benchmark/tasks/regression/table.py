@@ -49,9 +49,11 @@ class RegressionSettings(TaskSettings):
     hold_out: HoldOut | None = Field(
         default=None, description="What the fair test keeps from a model"
     )
-    folds: int = Field(default=10, ge=2, le=20, description="Folds of the fair test")
+    folds: int = Field(
+        default=10, ge=2, le=20, description="Cross-validation folds of the fair test"
+    )
     candidates: dict[str, PositiveInt] = Field(
-        default={}, description="Draws in the search of each algorithm"
+        default={}, description="Model settings tried for each algorithm"
     )
 
 

@@ -45,6 +45,7 @@ def article(run: Run, found: Evaluation, own: Sequence[Section] = ()) -> Article
     # The diagnostics have no alarms, and the column must stay one of yes and no.
     fair = found.fair.astype({"alarm": "boolean"} if "alarm" in found.fair else {})
     return Article(
+        title=f"How well can {found.words.target} be predicted?",
         answer=w.text("answer", **facts),
         key_figure="scores",
         glance=_glance(w),
