@@ -146,7 +146,8 @@ def test_a_fingerprint_follows_the_cases_and_not_their_order():
 )
 def test_the_answer_calls_a_lead_clear_only_if_its_interval_does(rival, verdict):
     results = results_of("alarm", ["naive", "usual", "peer"], naive=[0.5] * 5, a=[0.8] * 5, b=rival)
-    said, unseen = page.answer(results)
+    answer, said, unseen = page.answer(results)
+    assert ("not clearly ahead of “B”" in answer) == (verdict == "could change")
     assert "2 unseen sets alone: A comes first" in unseen
     assert "too little data" in unseen
     assert "A comes first, with a mean AUC of 0.80" in said

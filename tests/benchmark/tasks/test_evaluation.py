@@ -97,8 +97,7 @@ def page(problem, methods=None, **settings):
     run = Run(Data({}), TaskSettings(**settings), methods, "fast", 0, Runner())
     found = evaluate(problem, run)
     made = article(run, found)
-    (answer,) = made.finding
-    assert len(re.findall(r"\.(?: |$)", answer)) <= 3
+    assert len(re.findall(r"\.(?: |$)", made.answer)) <= 3
     return found, made, " ".join(item for item in made.items if isinstance(item, str))
 
 
