@@ -1,65 +1,28 @@
-"""The challenger's section of a report, and its lines in the finding and headline.
+"""The challenger's section of a report, and its paragraph in the finding.
 
 The challenger is an ordinary method of the fair test. Its role is to be kept out of the paper's
-protocol and of the replication's exhibits, and to be set against every other method here.
+protocol and of the replication's exhibits, and to be set against the other methods here.
 """
 
 import math
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import matplotlib.figure
 import numpy as np
 import pandas as pd
 
-from replications.benchmark.kinds import Kind
+from replications.benchmark.matchups import RELATIONS, RULE, Matchup, Standings, capital, in_words
 from replications.benchmark.run import Run
 from replications.common.article import Article, Figure, Item, Section, Table
 from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.methods import CHALLENGER
 from replications.common.over_seeds import OverSeeds
-from replications.common.paired import Paired, holm
 from replications.common.report import plotting
-from replications.common.report.words import listed
 
 _TITLE = "The challenger"
-_UNTESTED = "too few to tell"
-_DECIDED = {"better": "a win", "worse": "a loss"}
-
-
-class Matchup(NamedTuple):
-    """The methods of a fair test, on one measure of the same held-out cases."""
-
-    measure: str
-    """As it reads inside a sentence, such as "skin RMSE (°C)"."""
-    scores: Paired | OverSeeds
-    higher_is_better: bool
-    digits: int
-    headline: bool = True
-    """Whether the finding quotes it."""
-
-    @classmethod
-    def of(cls, kind: Kind, predictions: pd.DataFrame, digits: int = 3) -> Matchup:
-        """On the kind's own measure, for one protocol and task."""
-        metric = kind.metric
-        return cls(metric.label, kind.paired(predictions), metric.higher_is_better, digits)
-
-
-@dataclass(frozen=True)
-class Standings:
-    matchups: Sequence[Matchup]
-    """Only those with both the challenger and a rival count. There may be none."""
-    champion: str
-    """The rival that stands for the paper. In its absence, the first one is quoted."""
-    label: Callable[[str], str]
-    units: str
-
-    def __post_init__(self) -> None:
-        met = [m for m in self.matchups if CHALLENGER in m.scores.values.index and _rivals(m)]
-        object.__setattr__(self, "matchups", met)
 
 
 def with_challenger(
@@ -68,20 +31,30 @@ def with_challenger(
     standings: Standings,
     items: Sequence[Item] = (),
     doubts: Sequence[str] = (),
+    unlisted: Collection[str] = (),
 ) -> Article:
     """Plus the challenger's paragraph and section. Its scores and predictions move to the end.
 
-    `items` are what else the study shows of it, and `doubts` go into the finding.
+    `items` are what else the study shows of it, and `doubts` go into the finding. The `unlisted`
+    methods count in the tests, and get no row.
     """
     if CHALLENGER not in run.methods:
         return article
-    if not standings.matchups:
-        reason = "It has no result: the fair test could not be run, or its task failed."
+    met = [m for m in standings.matchups if CHALLENGER in m.methods and _rivals(m)]
+    if not met:
+        reason = "The challenger has no result: the fair test could not be run, or its fit failed."
         return replace(article, further=[Section(_TITLE, [reason]), *article.further])
-    shown = [*_items(standings, run.methods[CHALLENGER]), *items, _cost(standings, run)]
+    standings = replace(standings, matchups=met)
+    shown = [
+        _about(run),
+        _table(standings, unlisted),
+        _figure(standings, unlisted),
+        *items,
+        _cost(standings, run),
+    ]
     return replace(
         article,
-        finding=[*article.finding, paragraph(standings), *doubts],
+        finding=[*article.finding, " ".join([paragraph(standings), *doubts])],
         further=[Section(_TITLE, shown), *article.further],
         scores=_challenger_last(article.scores),
         predictions=_challenger_last(article.predictions),
@@ -93,178 +66,121 @@ def _challenger_last(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.take(order).reset_index(drop=True)
 
 
-def _rivals(matchup: Matchup) -> list[str]:
-    return [name for name in matchup.scores.values.index if name != CHALLENGER]
-
-
-def outcome(matchup: Matchup, rival: str) -> str:
-    """By the 95 % interval of the paired difference."""
-    _, low, high, _ = matchup.scores.difference(CHALLENGER, rival).estimate
-    if math.isnan(low):
-        return _UNTESTED
-    if low <= 0 <= high:
-        return "no clear difference"
-    return "better" if (low > 0) == matchup.higher_is_better else "worse"
-
-
-def _told(matchup: Matchup, rival: str) -> str:
-    found = outcome(matchup, rival)
-    return _DECIDED.get(found, found)
-
-
-def _best(matchup: Matchup, names: Sequence[str]) -> str:
-    return (matchup.scores.values[names] * (1 if matchup.higher_is_better else -1)).idxmax()
+def _rivals(matchup: Matchup, unlisted: Collection[str] = ()) -> list[str]:
+    return [name for name in matchup.methods if name != CHALLENGER and name not in unlisted]
 
 
 def paragraph(standings: Standings) -> str:
     """Quotes the paper's method, and the best rival too, so that no win rests on a weak one."""
     matchups = [matchup for matchup in standings.matchups if matchup.headline]
-    rivals = _rivals(matchups[0])
-    first = standings.champion if standings.champion in rivals else rivals[0]
-    best = [_best(matchup, _rivals(matchup)) for matchup in matchups]
-    if len(matchups) == 1:
-        measure, scores, _, digits, _ = matchups[0]
-        against = listed(
-            f"{scores.values[name]:.{digits}f} for “{standings.label(name)}” "
-            f"({_told(matchups[0], name)})"
-            for name in dict.fromkeys([first, *best])
-        )
-        result = f"Its {measure} is {scores.values[CHALLENGER]:.{digits}f}, against {against}."
-    else:
-        told = [(c, _told(c, first)) for c in matchups if first in _rivals(c)]
-        hardest = [(c, _told(c, name)) for c, name in zip(matchups, best, strict=True)]
-        result = f"Against “{standings.label(first)}”: {_tally(told)}. "
-        same = _tally(told) == _tally(hardest)
-        result += f"Against each measure's best rival: {'the same' if same else _tally(hardest)}."
+    told = (_on_one if len(matchups) == 1 else _on_several)(standings, matchups)
+    if all(m.outcome(CHALLENGER, _rivals(m)[0]) == "too few to tell" for m in matchups):
+        told += f" The {standings.units} are too few to test such differences."
     return (
-        f"Apart from the replication, a challenger took the fair test. {result} That is at this "
-        f"run's budget, by paired 95 % intervals over {standings.units}.{_over_seeds(matchups)}"
+        "“The challenger” is a further method that took the fair test, and is no part of the "
+        f"replication. {told}"
     )
 
 
-def _over_seeds(matchups: Sequence[Matchup]) -> str:
-    return (
-        " Where the seed matters, a score is the mean over seeds, and the intervals also cover "
-        "the spread between them."
-    ) * any(_has_seeds(matchup.scores) for matchup in matchups)
-
-
-def _has_seeds(scores: Paired | OverSeeds) -> bool:
-    return isinstance(scores, OverSeeds) and any(
-        len(scores.scores(method)) > 1 for method in scores.values.index
-    )
-
-
-def _tally(told: Sequence[tuple[Matchup, str]]) -> str:
-    """Names the measures that were won or lost, and only counts the rest."""
-    words = [word for _, word in told]
-    if len(set(words)) == 1:
-        return f"{words[0]} in {'each' if words[0] in _DECIDED.values() else 'any'} main measure"
-    decided = [f"{word} in {c.measure}" for c, word in told if word in _DECIDED.values()]
-    rest = dict.fromkeys(word for word in words if word not in _DECIDED.values())
-    return "; ".join(decided + [f"otherwise {' or '.join(rest)}"] * bool(rest))
-
-
-def beaten_by(standings: Standings, run: Run, ours: type, called: str) -> str:
-    """For the headline: what does better than the paper's method in the fair test, if anything.
-
-    Every other method has a go, so the tests are corrected. A challenger of the class `ours` is
-    described as `called`.
-    """
-    champion = standings.champion
-    matchups = [m for m in standings.matchups if m.headline and champion in _rivals(m)]
-    if not matchups:
-        return "Not tested: it takes results for both the challenger and the paper's method."
-    goes = pd.DataFrame(
-        (number, name, (gap.value > 0) == matchup.higher_is_better and gap.value != 0, p)
-        for number, matchup in enumerate(matchups)
-        for name in matchup.scores.values.index.drop(champion)
-        for gap, p in [matchup.scores.difference(name, champion)]
-    ).set_axis(["matchup", "name", "ahead", "p"], axis=1)
-    wins = goes[goes["ahead"] & (holm(goes["p"].fillna(1)) <= 0.05)]
-    start, leads = f"On {run.data.phrase},", goes[goes["ahead"]]
-    if leads.empty:
-        return f"{start} nothing does: no other method scores better."
-
-    among = wins if len(wins) else leads
-    among = among[among["matchup"] == among["matchup"].min()]
-    matchup = matchups[among["matchup"].iloc[0]]
-    name = _best(matchup, list(among["name"]))
-    who = "the challenger" if name == CHALLENGER else f"“{standings.label(name)}”"
-    if name == CHALLENGER and isinstance(run.methods[CHALLENGER], ours):
-        who = f"our challenger, {called}"
-    theirs, papers = (f"{matchup.scores.values[n]:.{matchup.digits}f}" for n in (name, champion))
-    scores = f"{matchup.measure} {theirs} against {papers}"
-    if len(wins):
-        more = wins["name"].nunique() - 1
-        also = f" It also loses to {more} other method{'s' * (more > 1)}." * (more > 0)
-        return f"{start} it is beaten by {who}: {scores}.{also}"
-    if goes["p"].isna().all():
-        return f"{start} the {standings.units} are too few to tell. Ahead is {who}: {scores}."
-    tried = f", given {len(goes)} comparisons" * (len(goes) > 1)
-    return f"{start} nothing clearly does{tried}. Ahead is {who}: {scores}."
-
-
-def _items(standings: Standings, challenger: object) -> list[Item]:
-    about = getattr(challenger, "description", f"The challenger is {type(challenger).__name__}.")
-    differences = {
-        (_capital(matchup.measure), matchup.higher_is_better): {
-            standings.label(name): matchup.scores.difference(CHALLENGER, name).estimate
-            for name in _rivals(matchup)
-        }
-        for matchup in standings.matchups
-    }
-    return [
-        f"{about} It is not the paper's method. It runs in the fair test only, on the same "
-        "held-out cases, and has no say in the sections above. A win on generated data reflects "
-        "the generator's assumptions, and is no evidence against the paper.",
-        _table(standings),
-        Figure(
-            "challenger_differences",
-            "The same differences, with their 95 % intervals. The challenger is better on the "
-            "shaded side. A triangle marks a difference beyond the axis.",
-            partial(_draw, differences),
-        ),
+def _on_one(standings: Standings, matchups: Sequence[Matchup]) -> str:
+    (matchup,) = matchups
+    rivals = _rivals(matchup)
+    best, champion = matchup.best(rivals), standings.champion
+    parts = [
+        f"{RELATIONS[matchup.outcome(CHALLENGER, name)]} the {matchup.score(name)} of "
+        + standings.name(name)
+        for name in dict.fromkeys([champion, best])
+        if name in rivals
     ]
+    which = ", the best of the other methods" * (len(rivals) > 1)
+    return f"Its {matchup.measure} is {matchup.score(CHALLENGER)}, {', and '.join(parts)}{which}."
 
 
-def _table(standings: Standings) -> Table:
+def _on_several(standings: Standings, matchups: Sequence[Matchup]) -> str:
+    hardest = {m.measure: m.outcome(CHALLENGER, m.best(_rivals(m))) for m in matchups}
+    best = "the best other method on each measure"
+    if not standings.main:
+        return f"It is {in_words(hardest, best)}."
+    found = {m.measure: m.outcome(CHALLENGER, standings.champion) for m in standings.main}
+    told = f"It is {in_words(found, standings.called)}."
+    if found == hardest:
+        return f"{told} The same holds against {best}."
+    return f"{told} It is {in_words(hardest, best)}."
+
+
+def _about(run: Run) -> str:
+    challenger = run.methods[CHALLENGER]
+    about = getattr(challenger, "description", f"The challenger is {type(challenger).__name__}.")
+    synthetic = (
+        " A win on synthetic data reflects the generator's assumptions, and is no evidence against "
+        "the paper."
+    ) * (run.data.origin == "synthetic")
+    return (
+        f"{about} It is not the paper's method. It takes only the fair test, on the same held-out "
+        "cases as the other methods, and enters none of the results above. Where a run cuts the "
+        "settings of the paper's methods (see “Departures”), the comparison favours the "
+        f"challenger.{synthetic}"
+    )
+
+
+def _table(standings: Standings, unlisted: Collection[str]) -> Table:
     rows = [
         {
-            "Measure": _capital(matchup.measure),
+            "Measure": capital(matchup.measure),
             "Rival": standings.label(name),
             "Rival's score": matchup.scores.values[name],
             "Challenger's score": matchup.scores.values[CHALLENGER],
             "Challenger − rival": matchup.scores.difference(CHALLENGER, name).estimate,
-            "The challenger is": outcome(matchup, name),
+            "The challenger is": matchup.outcome(CHALLENGER, name),
+            "Corrected p": matchup.p(CHALLENGER, name),
         }
         for matchup in standings.matchups
-        for name in _rivals(matchup)
+        for name in _rivals(matchup, unlisted)
     ]
-    caption = (
-        f"Paired differences, with 95 % intervals over {standings.units} where there are "
-        f"{MIN_UNITS} or more. They are not corrected for the number of comparisons. The rivals "
-        f"have this run's budget: see Departures for what it cuts.{_over_seeds(standings.matchups)}"
+    frame = pd.DataFrame(rows)
+    caption = "The challenger against each other method, on the same held-out cases. " + (
+        f"With under {MIN_UNITS} {standings.units} there are no confidence intervals or tests."
+        if frame["Corrected p"].isna().all()
+        else f"Brackets are 95 % confidence intervals over {standings.units}. {RULE}"
     )
-    digits = max(matchup.digits for matchup in standings.matchups)
-    return Table("challenger", caption, pd.DataFrame(rows), digits)
+    if any(map(_has_seeds, standings.matchups)):
+        caption += " Where the random seed matters, a score is the mean over several seeds."
+    digits = dict.fromkeys(frame, max(matchup.digits for matchup in standings.matchups))
+    return Table("challenger", caption, frame, digits | {"Corrected p": 3})
+
+
+def _has_seeds(matchup: Matchup) -> bool:
+    scores = matchup.scores
+    return isinstance(scores, OverSeeds) and any(len(scores.scores(m)) > 1 for m in matchup.methods)
+
+
+def _figure(standings: Standings, unlisted: Collection[str]) -> Figure:
+    differences = {
+        (capital(matchup.measure), matchup.higher_is_better): {
+            standings.label(name): matchup.scores.difference(CHALLENGER, name).estimate
+            for name in _rivals(matchup, unlisted)
+        }
+        for matchup in standings.matchups
+    }
+    has_bars = any(not math.isnan(e.low) for found in differences.values() for e in found.values())
+    caption = (
+        f"The differences of the table above{', with their 95 % intervals' * has_bars}. The "
+        "challenger is ahead on the shaded side. Any triangle marks a difference beyond the axis."
+    )
+    return Figure("challenger_differences", caption, partial(_draw, differences))
 
 
 def _cost(standings: Standings, run: Run) -> str:
     """Prose, not a table, so that the same results give the same files."""
     others = dict(run.runner.seconds)
     ours, champion = others.pop(CHALLENGER, 0), standings.champion
-    against = f"{sum(others.values()):.2f} s for all that the other methods did in this run"
+    against = f"All other methods together took {sum(others.values()):.2f} s"
     if champion in others:
-        against += f", of which “{standings.label(champion)}” took {others[champion]:.2f} s"
+        against += f", of which {standings.called} took {others[champion]:.2f} s"
     return (
-        f"Cost: its tasks took {ours:.2f} s, against {against}. These are elapsed times at this "
-        "run's budget, from when each task was first computed, and a busy machine lengthens them."
+        f"The challenger's fits took {ours:.2f} s. {against}. These are elapsed times at this "
+        "run's settings, from when each fit was first made, and a busy machine lengthens them."
     )
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _draw(

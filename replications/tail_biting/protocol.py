@@ -220,7 +220,12 @@ def day_level(scores: np.ndarray, herd: Herd) -> DayLevel | None:
 
 def paper_auc(performance: roc.Performance) -> Estimate:
     """With the paper's interval, which takes every case as independent."""
-    return Estimate(*performance[:3], performance.best.events + performance.best.quiet)
+    return in_range(Estimate(*performance[:3], performance.best.events + performance.best.quiet))
+
+
+def in_range(auc: Estimate) -> Estimate:
+    """The paper's formula for the interval can pass 0 and 1."""
+    return auc._replace(low=np.maximum(auc.low, 0), high=np.minimum(auc.high, 1))
 
 
 def _metrics(starts: Sequence[roc.Performance], **more: Sequence[float]) -> dict[str, Estimate]:
@@ -232,7 +237,7 @@ def _metrics(starts: Sequence[roc.Performance], **more: Sequence[float]) -> dict
         "alarm_error_rate": [start.best.error_rate for start in starts],
     }
     cases = paper_auc(starts[0]).n
-    estimates = {"auc": mean_auc(starts)._replace(n=cases)} | {
+    estimates = {"auc": in_range(mean_auc(starts))._replace(n=cases)} | {
         name: Estimate(over_starts(each).value, n=cases) for name, each in (values | more).items()
     }
     return {name: found for name, found in estimates.items() if not np.isnan(found.value)}

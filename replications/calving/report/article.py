@@ -1,19 +1,19 @@
-"""The report: its headline, its finding, and the order of its parts."""
+"""The report: the order of its parts, and their captions."""
 
 from functools import partial
 
-from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
+from replications.benchmark.challenger_section import with_challenger
+from replications.benchmark.matchups import Matchup, Standings
 from replications.benchmark.run import Run
 from replications.calving.challenger import OwnBaseline
 from replications.calving.data import BORCHERS2017
-from replications.calving.leak_free import FairResults
 from replications.calving.printed_heifer import WorkedExample
-from replications.calving.protocol import MAIN_READING, METRICS, Evaluation, published_scores
+from replications.calving.protocol import MAIN_READING, Evaluation, published_scores
 from replications.calving.records import Records
-from replications.calving.report import fair_report, figures, tables
-from replications.calving.report.claims import claims, describe_path, mean_scores
+from replications.calving.report import fair_report, figures, finding, tables
+from replications.calving.report.claims import claims
 from replications.calving.report.errata import errata, remarks
-from replications.calving.report.labels import method_label, paragraph, paragraphs
+from replications.calving.report.labels import ABBREVIATIONS, method_label, paragraph, paragraphs
 from replications.calving.results import Results
 from replications.calving.settings import CalvingSettings
 from replications.common.article import (
@@ -22,25 +22,31 @@ from replications.common.article import (
     Article,
     Design,
     Figure,
-    Headline,
     Item,
     Section,
     Unavailable,
 )
+from replications.common.intervals import MIN_UNITS
 from replications.common.methods import CHALLENGER
-from replications.common.report.published import printed_value
 
 
 def article(run: Run[CalvingSettings], results: Results) -> Article:
     records, notes, example, published, everyone = results
     fair = everyone and everyone.only(everyone.metrics.keys() - {CHALLENGER})
-    met = everyone if everyone and CHALLENGER in everyone.metrics else None
-    matchups = [Matchup.of(met.test.kind, met.predictions)] if met else []
-    standings = Standings(matchups, "hmm", method_label, "cows")
+    matchups = [Matchup.of(everyone.test.kind, everyone.predictions)] if everyone else []
+    standings = Standings(matchups, "hmm", "the paper's model", method_label, "cows")
+    aucs = {name: own["auc"] for name, own in everyone.metrics.items()} if everyone else {}
     is_public_set = run.data.name == BORCHERS2017.name
     replication = Article(
-        headline=headline(run, example, published, fair, standings),
-        finding=finding(example, published, fair, run.data.phrase),
+        answer=finding.answer(run, example, fair, standings),
+        key_figure=fair_report.KEY_FIGURE if fair_report.alarmed(fair) else "herd_profile",
+        summary=finding.summary(example, standings),
+        glance=standings.glance(
+            aucs, fair_report.PLAIN if fair_report.PLAIN in aucs else "never", 2
+        ),
+        headline=finding.headline(run, example, published, fair, standings),
+        finding=finding.finding(example, published, fair, run.data.phrase),
+        abbreviations=ABBREVIATIONS,
         claims=claims(example, published),
         exhibits=exhibits(example, published, records, run.settings),
         fair_test=fair_report.items(fair, run.settings),
@@ -59,80 +65,18 @@ def article(run: Run[CalvingSettings], results: Results) -> Article:
         scores=results.scores(),
         predictions=results.predictions(),
     )
-    if not met:
+    if not everyone or CHALLENGER not in everyone.metrics:
         return with_challenger(replication, run, standings)
-    own = met.only([CHALLENGER])
+    own = everyone.only([CHALLENGER])
     items: list[Item] = [
         fair_report.alarms_table(own, "challenger_alarms"),
-        f"On shuffled counts its AUC is {own.shuffled[CHALLENGER].text()}.",
+        "With each record's counts shuffled, so that nothing is left to find, the challenger's AUC "
+        f"is {own.shuffled[CHALLENGER].text()}. It should be near 0.5.",
     ]
     doubts = fair_report.doubts(own.shuffled)
     if is_public_set and isinstance(run.methods[CHALLENGER], OwnBaseline):
         doubts.append(paragraph("cows_in_view"))
     return with_challenger(replication, run, standings, items, doubts)
-
-
-def headline(
-    run: Run,
-    example: WorkedExample,
-    evaluation: Evaluation,
-    fair: FairResults | None,
-    standings: Standings,
-) -> Headline:
-    sensitivity, precision = (printed_value("calving", f"mean_{metric}") for metric in METRICS)
-    follow = (example.printed_path.calving == (example.filtered > 0.5)).all()
-
-    def scores(decoder: str) -> str:
-        return " and ".join(f"{mean:.0f}" for mean in mean_scores(evaluation, decoder)) + " %"
-
-    seen = " made with these cows in view" * (run.data.name == BORCHERS2017.name)
-    return Headline(
-        f"A hidden Markov model of posture changes predicts calving, with {sensitivity} % "
-        f"sensitivity and {precision} % precision.",
-        f"Its printed heifer's states {'come' if follow else 'do not come'} out by forward "
-        f"filtering. On {run.data.phrase}, the decoder most in its favour scores "
-        f"{scores(MAIN_READING[0])}, counting any right label; never predicting calving scores "
-        f"{scores('never')}.",
-        fair_report.headline(fair, run.data.phrase),
-        beaten_by(standings, run, OwnBaseline, f"a logistic model of recent counts{seen}"),
-    )
-
-
-def finding(
-    example: WorkedExample, evaluation: Evaluation, fair: FairResults | None, whose: str
-) -> list[str]:
-    entries = example.matrices.query("matrix != 'Pi'")
-    agree = (entries["recomputed"].round(3) == entries["printed"]).sum()
-    path = example.printed_path.calving
-    comes_out = "comes out" if (path == (example.filtered > 0.5)).all() else "does not come out"
-
-    def scores(decoder: str) -> str:
-        return " and ".join(f"{mean:.1f} %" for mean in mean_scores(evaluation, decoder))
-
-    def found(decoder: str) -> str:
-        return f"{mean_scores(evaluation, decoder, 'calving')[0]:.0f} %"
-
-    main = MAIN_READING[0]
-    published = [printed_value("calving", f"mean_{metric}") for metric in METRICS]
-    return [
-        f"From the one heifer that the paper prints, {agree} of its {len(entries)} matrix entries "
-        "come out again to the printed digit; the others do not reach the model. "
-        f"Her printed path of states, {describe_path(path)} (NC is non-calving, C calving), "
-        f"{comes_out} by forward filtering. We found that by trial: the paper announces a modified "
-        "Viterbi algorithm without describing it, and the standard one gives "
-        f"{describe_path(example.decoded.calving)}.",
-        f"The paper reports {published[0]} % sensitivity and {published[1]} % precision, seemingly "
-        f"counting any rightly labelled interval as a true positive. Counted so on {whose}, and "
-        f"averaged over {evaluation.by_split['split'].nunique():,} random splits, Viterbi on "
-        f"single counts scores {scores(main)}. Most intervals are quiet, so never predicting "
-        f"calving scores {scores('never')}. Of the calving intervals themselves, the method finds "
-        f"{found(main)}.",
-        "That decoder was chosen in the paper's favour. With the higher cuts of its Table 5, on "
-        f"intervals of {evaluation.first.intervals.step_hours:g} h, "
-        f"forward filtering scores {scores('hmm_filtered')} and finds {found('hmm_filtered')}; "
-        f"standard Viterbi scores {scores('hmm')} and finds {found('hmm')}.",
-        fair_report.finding(fair),
-    ]
 
 
 def exhibits(
@@ -160,7 +104,8 @@ def exhibits(
         tables.table4(example),
         Figure(
             "figure4",
-            "Posture changes of heifer 1, and their sequence of low, medium and high levels.",
+            "Posture changes of heifer 1, and their sequence of low (L), medium (M) and high (H) "
+            "levels.",
             partial(figures.level_sequence, example.record),
             FROM_PRINT,
         ),
@@ -192,17 +137,19 @@ def _published_scores(evaluation: Evaluation) -> Figure:
     }
     return Figure(
         "published_scores",
-        paragraph("published_scores"),
+        paragraph("published_scores", bars=evaluation.by_record["cow"].nunique() >= MIN_UNITS),
         partial(figures.published_scores, shown),
     )
 
 
 def data_items(records: Records, is_public_set: bool) -> list[Item]:
     """A public set's calving times are left out, since its rows are not ours to pass on."""
+    has_interval = len(set(records.cows)) >= MIN_UNITS
     return [
         Figure(
             "herd_profile",
-            "Mean posture changes as calving nears, with a 95 % interval over cows.",
+            "Mean posture changes as calving nears."
+            + " The band is a 95 % confidence interval over cows." * has_interval,
             partial(figures.herd_profile, records),
         ),
         tables.records_table(records, with_times=not is_public_set),

@@ -1,6 +1,7 @@
 """The paper's results, each beside its replication."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
@@ -9,6 +10,7 @@ from replications.calving.hmm import STATES
 from replications.calving.levels import LEVELS, to_levels
 from replications.calving.printed_heifer import WorkedExample, printed, printed_accuracy
 from replications.calving.protocol import MAIN_READING, METRICS, Evaluation, under
+from replications.calving.report.errata import TYPING_SLIP
 from replications.calving.report.labels import DECODERS, paragraph
 from replications.common.report.claims import (
     CUT_OFF,
@@ -19,6 +21,7 @@ from replications.common.report.claims import (
     match,
     rounding,
     spread,
+    within,
 )
 from replications.common.report.published import printed_value
 
@@ -34,7 +37,7 @@ _MATRICES = {
 }
 _NOTES = {
     "P": "Two entries are cut off after three decimals, not rounded.",
-    "stationary_P": "B has the right value, so the model is not affected.",
+    "stationary_P": "Matrix B has the right value, so the model is not affected.",
     "A": "By the paper's own rule: a state that lasts n hours stays n times and leaves once.",
 }
 _ACCURACY = {
@@ -111,11 +114,12 @@ def _table6_averages(evaluation: Evaluation) -> list[Claim]:
                 splits[metric].mean(),
                 Tolerance(math.hypot(ours.width, theirs), reason, 2),
                 own=False,
-                note="The paper's test heifers are not public. Viterbi decodes single counts, and "
-                f"any right label is a true positive. Other decoders give: {others}.",
+                note="The paper's test heifers are not public. Here Viterbi decodes the unsummed "
+                "counts, and every rightly labelled interval counts as a true positive. Other "
+                f"decoders give these percentages. {others}.",
             )
         )
-    return found
+    return [within(claim, 0, 100) for claim in found]
 
 
 def _levels(example: WorkedExample) -> list[Claim]:
@@ -143,7 +147,8 @@ def _parameters(example: WorkedExample) -> list[Claim]:
     for matrix, (id, description, digits) in _MATRICES.items():
         there, here = (example.matrices[side].xs(matrix) for side in ("printed", "recomputed"))
         note, tolerance = _NOTES.get(matrix, ""), CUT_OFF if matrix == "P" else rounding(digits)
-        found.append(compare_all(id, description, there, here, tolerance, own=True, note=note))
+        claim = compare_all(id, description, there, here, tolerance, own=True, note=note)
+        found.append(replace(claim, erratum=TYPING_SLIP) if matrix == "stationary_P" else claim)
     return found
 
 
@@ -169,7 +174,7 @@ def _arithmetic(example: WorkedExample) -> list[Claim]:
                 values[id],
                 rounding(digits),
                 own=True,
-                note="Arithmetic only: see the remarks.",
+                note="Arithmetic only: see “Remarks on the paper”.",
             )
             for id, (description, digits) in _ACCURACY.items()
         ),

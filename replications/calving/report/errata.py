@@ -16,6 +16,7 @@ from replications.calving.printed_heifer import (
 from replications.calving.report.labels import paragraphs
 from replications.common.article import Erratum
 
+TYPING_SLIP = "Section 2.4, stationary vector of P"
 _INTERVALS, _HOURS = 24, 72
 
 
@@ -24,17 +25,17 @@ def errata(example: WorkedExample) -> list[Erratum]:
     slip = entries.loc[("stationary_P", "NC", "L")]
     return [
         Erratum(
-            "Section 2.4, stationary vector of P",
-            f"{slip.printed} for L; the vector sums to "
+            TYPING_SLIP,
+            f"{slip.printed} for the low level, so that the vector sums to "
             f"{entries.loc['stationary_P', 'printed'].sum():.3f}",
-            f"{slip.recomputed:.3f}, as printed in B",
-            "A typing slip, which does not reach the model.",
+            f"{slip.recomputed:.3f}, as the paper prints in matrix B",
+            "A typing slip, which does not affect the model.",
         ),
         Erratum(
             "Sections 2.3 and 2.4",
-            "B comes from a logistic regression; the mean and sd are in Table 3",
-            "B comes from the stationary vectors alone; the mean and sd are in Table 4",
-            "Editing slips.",
+            "Matrix B comes from a logistic regression. The mean and sd are in Table 3",
+            "Matrix B comes from the stationary vectors alone. The mean and sd are in Table 4",
+            "Editing slips, which change no result.",
         ),
     ]
 

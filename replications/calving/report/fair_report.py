@@ -5,16 +5,19 @@ from functools import partial
 
 import pandas as pd
 
-from replications.benchmark.events import alarm_measures
+from replications.benchmark.events import alarm_figure, alarm_measures
+from replications.benchmark.events.scoring import Metrics
+from replications.benchmark.matchups import RULE
 from replications.calving.leak_free import FairResults, HeldOutCows
 from replications.calving.report import figures
 from replications.calving.report.labels import MEASURES, method_label, paragraph, paragraphs
 from replications.calving.settings import CalvingSettings
 from replications.common.article import Figure, Item, Table
-from replications.common.intervals import Estimate
+from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.safeguards import look_ahead
 
-_PLAIN = "trailing_sum"
+PLAIN = "trailing_sum"
+KEY_FIGURE = "alarms_against_chance"
 
 
 def words(test: HeldOutCows) -> alarm_measures.Words:
@@ -24,34 +27,26 @@ def words(test: HeldOutCows) -> alarm_measures.Words:
     )
 
 
+def alarmed(fair: FairResults | None) -> dict[str, Metrics]:
+    """The scores of the methods that can ring."""
+    return {name: own for name, own in fair.metrics.items() if name != "never"} if fair else {}
+
+
 def finding(fair: FairResults | None) -> str:
     if fair is None:
         return "The records are too short for the fair test."
-    if not (names := [name for name in fair.metrics if name != "never"]):
+    if not (methods := alarmed(fair)):
         return "No alarm of the replication has a result in the fair test."
-    first, *others = names
-    metrics = fair.metrics[first]
-    in_the_barn = alarm_measures.sentence(metrics, words(fair.test)).removeprefix("It")
-    rivals = "".join(
-        f" {method_label(name)}: AUC {fair.metrics[name]['auc'].text()}."
-        for name in others
-        if name != _PLAIN
+    first = next(iter(methods))
+    told = paragraph(
+        "fair_finding",
+        label=method_label(first),
+        in_the_barn=alarm_measures.sentence(methods[first], words(fair.test)).removeprefix("It"),
+        auc=methods[first]["auc"],
+        plain=methods.get(PLAIN) if first != PLAIN else None,
+        warned=alarm_measures.warned,
     )
-    return (
-        "In the fair test, cows are held out and only the past is in view; brackets are 95 % "
-        f"intervals. {method_label(first)}{in_the_barn} Its AUC is "
-        f"{metrics['auc'].text()}, where chance is 0.5.{_plain_count(fair, first)}{rivals}"
-    ) + "".join(f" {doubt}" for doubt in doubts(fair.shuffled))
-
-
-def _plain_count(fair: FairResults, beside: str) -> str:
-    if beside == _PLAIN or not (metrics := fair.metrics.get(_PLAIN)):
-        return ""
-    return (
-        f" The plain count of posture changes warns of {alarm_measures.warned(metrics)}, with "
-        f"{metrics['false_alarms_per_100_unit_days'].value:.0f} false alarms per 100 cow-days "
-        f"and an AUC of {metrics['auc'].value:.2f}."
-    )
+    return " ".join([told, *doubts(fair.shuffled)])
 
 
 def doubts(shuffled: Mapping[str, Estimate]) -> list[str]:
@@ -65,33 +60,39 @@ def doubts(shuffled: Mapping[str, Estimate]) -> list[str]:
 def headline(fair: FairResults | None, whose: str) -> str:
     if fair is None or "hmm" not in fair.metrics:
         return "The paper's model has no result in this run's fair test."
-    metrics, beside = fair.metrics["hmm"], ""
-    if plain := fair.metrics.get(_PLAIN):
-        warned = alarm_measures.warned(plain).split()[0]
-        beside = f" A plain count warns of {warned}, with an AUC of {plain['auc'].value:.2f}."
-    in_brief = alarm_measures.in_brief(metrics, words(fair.test))
-    return f"On {whose}, {in_brief} Its AUC is {metrics['auc'].text()}.{beside}"
+    in_brief = alarm_measures.in_brief(fair.metrics["hmm"], words(fair.test)).removeprefix("it")
+    told = f"On {whose}, the model{in_brief}"
+    if plain := fair.metrics.get(PLAIN):
+        told += f" A plain count of posture changes warns of {alarm_measures.warned(plain)}."
+    return told
 
 
 def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
     hours = settings.fair_test.trailing_hours
     if fair is None:
         return [
-            f"Not run: it needs three cows whose counts begin over {hours:g} h before their last "
-            f"{settings.calving_hours:g} h. For shorter records, lower "
-            "study.fair_test.trailing_hours."
+            "The fair test was not run. It needs three cows whose counts begin over "
+            f"{hours:g} h before their last {settings.calving_hours:g} h. For shorter records, "
+            "lower study.fair_test.trailing_hours."
         ]
     by_method = fair.predictions.groupby("method", sort=False)[["prediction", "alarm"]]
     held_out = {str(name): rows.reset_index(drop=True) for name, rows in by_method}
     unscored = (~fair.test.scored.any(axis=1)).sum()
+    labelled = {method_label(name): own for name, own in alarmed(fair).items()}
     return [
         *paragraphs("fair_test", hours=hours, scored=fair.test.scored.sum(), unscored=unscored),
+        *(
+            [alarm_figure.against_chance(KEY_FIGURE, labelled, words(fair.test))]
+            if labelled
+            else []
+        ),
         alarms_table(fair, "fair_alarms"),
+        RULE,
         scores_table(fair),
         Figure(
             "alarms",
-            "(a) ROC curves on held-out cows. (b) How many records have an alarm, by the time at "
-            "which the count is known.",
+            "(a) ROC curves on held-out cows: sensitivity against false positives, for every "
+            "threshold. (b) The share of cows whose alarm is on, as calving nears.",
             partial(figures.alarm_curves, fair.test.records, fair.test.scored, held_out),
         ),
         leak_check(fair, settings.fair_test.shuffles),
@@ -99,7 +100,7 @@ def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
 
 
 def alarms_table(fair: FairResults, name: str) -> Table:
-    by_method = {method_label(m): metrics for m, metrics in fair.metrics.items() if m != "never"}
+    by_method = {method_label(m): metrics for m, metrics in alarmed(fair).items()}
     return alarm_measures.table(name, by_method, words(fair.test))
 
 
@@ -110,9 +111,12 @@ def scores_table(fair: FairResults) -> Table:
         for method, metrics in fair.metrics.items()
     }
     caption = paragraph(
-        "fair_scores", records=records, share=100 * records.calving[fair.test.scored].mean()
+        "fair_scores",
+        records=records,
+        share=100 * records.calving[fair.test.scored].mean(),
+        intervals=fair.test.cows >= MIN_UNITS,
     )
-    return Table("fair_test", caption, pd.DataFrame(frame), 2)
+    return Table("fair_test", caption, pd.DataFrame(frame), 2, title="Scores by interval")
 
 
 def leak_check(fair: FairResults, shuffles: int) -> Table:

@@ -84,7 +84,7 @@ def level_sequence(record: Records) -> Figure:
     bottom.set(xlabel="Hours from calving", ylabel="Level", ylim=(-0.4, 2.4))
     for ax in (top, bottom):
         first = -record.calving_hours - 0.5
-        ax.axvspan(first, -0.5, color=WARM, zorder=0, label="Labelled calving")
+        ax.axvspan(first, -0.5, color=WARM, zorder=0, label="Calving state")
     plotting.letter([top, bottom], ["Counts", "Activity levels"])
     plotting.legend_above(figure)
     return figure
@@ -102,8 +102,9 @@ def herd_profile(records: Records) -> Figure:
     ]
     value, low, high, _ = np.array(estimates).T
     hours = -records.lead_hours.mean(axis=0) - records.step_hours / 2
-    ax.axvspan(-records.calving_hours, 0, color=WARM, label="Labelled calving")
-    ax.fill_between(hours, low, high, color=COLOURS[0], alpha=0.25, lw=0, label="95 % interval")
+    ax.axvspan(-records.calving_hours, 0, color=WARM, label="Calving state")
+    if not np.isnan(low).all():
+        ax.fill_between(hours, low, high, color=COLOURS[0], alpha=0.25, lw=0, label="95 % interval")
     ax.plot(hours, value, label="Mean", **plotting.line_style(0))
     ax.set(xlabel="Hours from calving", ylabel="Posture changes per hour", ylim=(0, None))
     plotting.legend_above(figure)
@@ -135,7 +136,7 @@ def alarm_curves(
         roc.plot(false, true, label=method_label(name), **style)
         alarmed = np.bincount(column, rows["alarm"]) / np.bincount(column)
         timing.plot(hours, 100 * alarmed, **style)
-    timing.axvspan(-records.calving_hours, 0, color=WARM, zorder=0, label="Labelled calving")
+    timing.axvspan(-records.calving_hours, 0, color=WARM, zorder=0, label="Calving state")
     roc.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.01))
     timing.set(xlabel="Hours from calving", ylabel="Records with an alarm (%)", ylim=(-2, 102))
     plotting.letter([roc, timing], ["All thresholds", "At the training cows' threshold"])

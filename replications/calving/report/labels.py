@@ -28,11 +28,22 @@ MEASURES = {
     "specificity": "Specificity",
     "precision": "Precision",
 }
+ABBREVIATIONS = {
+    "HMM": "Hidden Markov model: it infers a cow's unseen state from her posture changes",
+    "NC, C": "The model's two states: non-calving and calving",
+    "L, M, H": "Low, medium and high levels of posture changes, against the cow's own mean",
+    "A, B, Pi": "The model's probabilities of changing state, of each level, and at the start",
+    "Decoder": "The rule that turns levels into states. Viterbi sees the whole record, and the "
+    "forward filter only the past",
+    "Poisson HMM": "The same two states, with the counts themselves in place of three levels",
+    "Trailing sum": "The plain count of posture changes in the last few hours",
+    "Quiet time": "All time before the calving state, when an alarm is false",
+}
 POSITIVES = {"correct": "any right label", "calving": "C", "non_calving": "NC"}
 
 
 def method_label(name: str) -> str:
-    return _METHODS.get(name, name)
+    return (DECODERS | _METHODS).get(name, name)
 
 
 NAMES = Names(method_label, paper="hmm")

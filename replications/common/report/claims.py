@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -109,6 +109,18 @@ def compare(
         high=high,
         digits=tolerance.digits,
     )
+
+
+def within(claim: Claim, lowest: float, highest: float = math.inf) -> Claim:
+    """With an accepted range that stops at the measure's own limits.
+
+    >>> claim = within(compare("auc", "AUC", 0.9, 0.95, Tolerance(0.1, "", 2), own=True), 0, 1)
+    >>> claim.high
+    1
+    """
+    if claim.low is None or claim.high is None:
+        return claim
+    return replace(claim, low=max(claim.low, lowest), high=min(claim.high, highest))
 
 
 def compare_all(

@@ -7,7 +7,15 @@ import numpy as np
 
 from replications.benchmark.numbers.measures import Z95
 from replications.common.article import Erratum
-from replications.common.report.claims import Claim, Tolerance, compare, match, rounding, untestable
+from replications.common.report.claims import (
+    Claim,
+    Tolerance,
+    compare,
+    match,
+    rounding,
+    untestable,
+    within,
+)
 from replications.herd_productivity.mixed_model import Fit
 from replications.herd_productivity.network import numbers_with_errors
 from replications.herd_productivity.printed_network import (
@@ -39,9 +47,9 @@ def claims(daily_gain: Selection | None, synthetic: bool) -> list[Claim]:
             *(untestable(id, about, PUBLISHED_MODEL, reason) for id, about in _CHOICES.items()),
             *(untestable(id, about, printed(id), reason) for id, (about, _) in _PARAMETERS.items()),
         ]
-    note = "The source says: a random level and trend, without AR(1)."
+    note = "The source selects a level and a trend for each herd, without AR(1) errors."
     if synthetic:
-        note += " The generator is built on that model, so this tests the selection alone."
+        note += " The generator is built on that model, so a match only tests our code."
     chosen = (daily_gain.best.model, daily_gain.best_sas.model)
     return [
         *(
@@ -61,7 +69,7 @@ def _parameters(fit: Fit, synthetic: bool) -> list[Claim]:
         if np.isfinite(error):
             estimate += f" (standard error {error:.{digits + 1}f})"
         if synthetic:
-            reason = f"An input of the generator, so a match proves nothing. Fitted: {estimate}."
+            reason = f"The generator uses it, so a match proves nothing. Fitted: {estimate}."
             found.append(untestable(id, about, printed(id), reason))
         elif np.isnan(error):
             reason = f"The slope model gives {estimate}, at a boundary and so with no interval."
@@ -73,7 +81,8 @@ def _parameters(fit: Fit, synthetic: bool) -> list[Claim]:
                 "From the slope model, on other herds than the source's. The source calls its "
                 "estimates provisional, and gives no standard errors."
             )
-            found.append(compare(id, about, printed(id), value, tolerance, own=False, note=note))
+            claim = compare(id, about, printed(id), value, tolerance, own=False, note=note)
+            found.append(within(claim, 0) if id.endswith("_sd") else claim)
     return found
 
 
@@ -87,7 +96,7 @@ def errata(residual_sd: float) -> list[Erratum]:
             "Residual variance of the trend",
             f"σ²(A) − σ(AB)² / σ²(B), giving an sd of {trend_sd:g}",
             text("swapped_formula", swapped=swapped, printed=trend_sd, needed=needed),
-            "A and B are swapped in the formula.",
+            "The level (A) and the trend (B) are swapped in the formula.",
         ),
     ]
 

@@ -15,6 +15,8 @@ from replications.herd_productivity import network
 from replications.herd_productivity.mixed_model import Parameters
 from replications.herd_productivity.printed_network import (
     EXAMPLE,
+    RESIDUAL_SDS,
+    gain_over_mean,
     printed_parameters,
     sd_by_quarters_seen,
 )
@@ -50,6 +52,20 @@ def printed_fans(residual_sds: Sequence[float]) -> Figure:
     plotting.letter(axes, [f"Residual sd {sd:g} g/day" for sd in residual_sds])
     axes[0].set_ylabel("Daily gain (g/day)")
     figure.axes[len(axes) // 2].set_xlabel("Quarters since the latest report")
+    plotting.legend_above(figure)
+    return figure
+
+
+def gains() -> Figure:
+    figure, axes = plotting.panels(1, 2, 2.9, sharey=True)
+    sds = np.linspace(RESIDUAL_SDS[0], RESIDUAL_SDS[-1], 13)
+    for ax, target in zip(axes, ("DGNext", "DGFuture"), strict=True):
+        for series, label in enumerate(["As printed", "If the average herd has no trend"]):
+            found = [gain_over_mean(sd, target, centred=bool(series)) for sd in sds]
+            ax.plot(sds, found, label=label, **plotting.line_style(series))
+        ax.set_xlabel("Assumed residual sd (g/day)")
+    axes[0].set(ylabel="Error below a four-quarter mean's (%)", ylim=(0, None))
+    plotting.letter(axes, ["Next quarter's report", "Next quarter's underlying level"])
     plotting.legend_above(figure)
     return figure
 
@@ -113,6 +129,7 @@ def relative_errors(ratios: Mapping[str, Mapping[str, Estimate]]) -> Figure:
         estimates = [by_method.get(method, Estimate(np.nan)) for method in methods]
         ax.axvline(1, color=GREY, linewidth=0.8, linestyle=":")
         plotting.interval_rows(ax, [method_label(method) for method in methods], estimates)
-    axes[len(axes) // 2].set_xlabel("RMSE over that of the four-quarter mean")
+        ax.locator_params(axis="x", nbins=4)
+    axes[len(axes) // 2].set_xlabel("RMSE divided by that of the four-quarter mean")
     plotting.letter(axes, [TRAITS[trait].label for trait in ratios])
     return figure

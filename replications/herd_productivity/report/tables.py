@@ -56,7 +56,7 @@ def worked_example(residual_sds: list[float]) -> Table:
     reports = ", ".join(f"{value:g}" for value in printed.EXAMPLE)
     caption = (
         f"The printed network, given a made-up herd's reports of {reports} g/day. The trend is in "
-        "g/day a year. A centred prior gives the average herd no trend."
+        "g/day a year. As printed, the average herd improves; a centred prior gives it no trend."
     )
     frame = pd.DataFrame(rows).drop(columns="Next report")
     return Table("worked_example", caption, frame, 1, ASSUMED_SD)
@@ -79,7 +79,7 @@ def each_quarter(residual_sds: list[float]) -> Table:
         }
         parts.append(pd.DataFrame(columns))
     frame = pd.concat(parts)
-    caption = "What each older quarter adds in the printed network, in g/day."
+    caption = "How the printed network's error (in g/day) falls with each older quarter it sees."
     digits = dict(zip(frame, (1, 0, 1, 1, 3), strict=True))
     return Table("each_quarter", caption, frame, digits, ASSUMED_SD)
 
@@ -95,7 +95,7 @@ def expected_errors(residual_sd: float) -> Table:
     frame = pd.DataFrame(columns).rename(index={"network": "printed_network"})
     caption = (
         "Exact RMSE in g/day of forecasts from four quarters, if the printed network is true and "
-        f"the residual sd is {residual_sd:g} g/day."
+        f"the residual sd is {residual_sd:g} g/day. “Centred” gives the average herd no trend."
     )
     frame = frame.rename(index=method_label).reset_index(names="Method")
     return Table("expected_errors", caption, frame, 2, ASSUMED_SD)
@@ -129,8 +129,9 @@ def model_selection(selections: Mapping[str, Selection]) -> Table:
         for model, fit in selection.fits.items()
     ]
     caption = (
-        "The four candidates, by maximum likelihood. The lowest BIC wins; its sample size is the "
-        "number of reports in nlme and of herds in SAS."
+        "The four candidate models, fitted by maximum likelihood. The lowest BIC wins. As its "
+        "sample size, nlme takes the number of reports, and SAS the number of herds. A fit is at a "
+        "boundary where a variance is 0 or a correlation ±1."
     )
     return Table("model_selection", caption, pd.DataFrame(rows), 2)
 
@@ -173,7 +174,8 @@ def fair_test_table(
     label, _, unit, digits = TRAITS[trait]
     caption = (
         f"{label} ({unit}): {len(held_out):,} held-out reports of {held_out['unit'].nunique():,} "
-        "herds. Brackets are 95 % intervals over herds. A higher log score is better."
+        "herds. Brackets are 95 % confidence intervals over herds. A higher log score is better. "
+        "The last two columns count the reports inside a method's 95 % forecast intervals."
     )
     frame = pd.DataFrame(rows)
     return Table(

@@ -1,6 +1,7 @@
 """Claims that follow from the paper's printed numbers alone."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -14,20 +15,39 @@ from replications.common.report.claims import (
     rounding,
 )
 from replications.tail_biting.report import printed
+from replications.tail_biting.report.errata import MISTAKEN_RATE, PASTED_ROW
 from replications.tail_biting.report.printed import FOUR_SENSORS
 
 _NOTES = {
     "table3_specificities": "Days 0 and +1 count as no-event days, except for PTSOLID + WF, which "
     "agrees only without them.",
-    "fixed_tp": "The rate fits only 11 pens: see the errata.",
-    "fixed_tn": "The rate fits only 50 pens: see the errata.",
-    "wf_af_reduction": "Against the 'around 1000' of one sensor, which the text has just given: "
-    "the mean of WF and PTSOLID. Against WF alone it is {saved_on_wf}.",
+    "fixed_tp": "The printed rate itself fits only 11 pens: see “Errata”.",
+    "fixed_tn": "The printed rate itself fits only 50 pens: see “Errata”.",
+    "wf_af_reduction": "Counted from the “around 1000” false alarms that the text gives for one "
+    "sensor, which is the mean of WF and PTSOLID. From WF alone, it is {saved_on_wf}.",
 }
+_EXPLAINED = {
+    "table1_alarm_errors": (
+        MISTAKEN_RATE,
+        "One row seems to give 1 − sensitivity instead, and another to miscount its control pens.",
+    ),
+    "table3_specificities": (
+        PASTED_ROW,
+        "The row of WF + FIXED seems to be a copy of another. That of WF + PTSOLID is unexplained.",
+    ),
+}
+"""The erratum and the cause of each claim that differs."""
 
 
 def arithmetic() -> list[Claim]:
-    return [*_tables(), *_text(), _fixed_lowers_the_auc()]
+    return [_explained(claim) for claim in [*_tables(), *_text(), _fixed_lowers_the_auc()]]
+
+
+def _explained(claim: Claim) -> Claim:
+    if claim.verdict != "differs":
+        return claim
+    erratum, cause = _EXPLAINED[claim.id]
+    return replace(claim, erratum=erratum, cause=cause)
 
 
 def _tables() -> Iterator[Claim]:
@@ -90,8 +110,18 @@ def _text() -> Iterator[Claim]:
             54 * printed.value("fixed_specificity"),
             exact,
         ),
-        ("full_sensitivity_fa_min", "Fewest false alarms, all found (%)", of_all.min(), exact),
-        ("full_sensitivity_fa_max", "Most false alarms, all found (%)", of_all.max(), exact),
+        (
+            "full_sensitivity_fa_min",
+            "Fewest false alarms with every event found (% of days)",
+            of_all.min(),
+            exact,
+        ),
+        (
+            "full_sensitivity_fa_max",
+            "Most false alarms with every event found (% of days)",
+            of_all.max(),
+            exact,
+        ),
         (
             "headline_false_alarm_pct",
             "False alarms in the summary (%)",
@@ -107,17 +137,22 @@ def _text() -> Iterator[Claim]:
         ("single_false_alarms", "False alarms, one sensor", alarms[singles].mean(), _about(100)),
         (
             "wf_af_reduction",
-            "False alarms saved by AF",
+            "False alarms saved by adding AF to WF",
             alarms[singles].mean() - alarms["wf+af"],
             _about(100),
         ),
         (
             "four_sensor_reduction",
-            "Saved by the temperatures",
+            "False alarms saved by adding the temperatures",
             alarms["wf+af"] - alarms[four],
             exact,
         ),
-        ("four_sensor_reduction_pct", "The same, in points", shares["wf+af"] - shares[four], exact),
+        (
+            "four_sensor_reduction_pct",
+            "False alarms saved by adding the temperatures (% of days)",
+            shares["wf+af"] - shares[four],
+            exact,
+        ),
     ]:
         note = "Arithmetic only: the text's number against the printed tables and rates. "
         note += _NOTES.get(id, "").format(saved_on_wf=alarms["wf"] - alarms["wf+af"])
@@ -130,7 +165,7 @@ def _fixed_lowers_the_auc() -> Claim:
     aucs = printed.table3()["auc"]
     lower = [aucs[f"{name}+fixed"] < auc for name, auc in aucs.items() if f"{name}+fixed" in aucs]
     found = "always" if all(lower) else f"in {sum(lower)} of {len(lower)}"
-    note = f"Arithmetic only: the {len(lower)} pairs of Table 3 without and with it."
+    note = f"Arithmetic only: the {len(lower)} pairs of rows in Table 3, without and with FIXED."
     return match(
         "fixed_worsens", "FIXED lowers the AUC by day", "always", found, own=True, note=note
     )

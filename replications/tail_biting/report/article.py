@@ -1,56 +1,54 @@
-"""The report: its headline, its finding, and the order of its parts."""
+"""The report: the order of its parts, and their captions."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 
-from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
+from replications.benchmark.challenger_section import with_challenger
+from replications.benchmark.matchups import Matchup, Standings
 from replications.benchmark.run import Run
-from replications.common.article import SCHEMATIC, Article, Design, Figure, Headline, Item, Section
+from replications.common.article import PRINTED, SCHEMATIC, Article, Design, Figure, Item, Section
+from replications.common.intervals import Estimate
 from replications.common.methods import CHALLENGER, SELECTED
-from replications.common.report.claims import Claim
 from replications.tail_biting import roc
 from replications.tail_biting.ann import Trial
-from replications.tail_biting.challenger import CalibratedLogistic
+from replications.tail_biting.baselines import RANDOM
 from replications.tail_biting.ensemble import FIXED
-from replications.tail_biting.herd import WARNING_DAYS
-from replications.tail_biting.leak_free import FairResults
-from replications.tail_biting.protocol import DayLevel, Evaluation, mean_auc, over_starts
-from replications.tail_biting.report import fair_report, figures, printed, tables
+from replications.tail_biting.protocol import Evaluation, in_range, mean_auc
+from replications.tail_biting.report import fair_report, figures, finding, printed, tables
 from replications.tail_biting.report.claims import claims
 from replications.tail_biting.report.errata import errata, remarks
 from replications.tail_biting.report.labels import (
+    ABBREVIATIONS,
     SOURCE_LABELS,
-    is_combination,
     method_label,
     paragraph,
     paragraphs,
 )
-from replications.tail_biting.report.printed import FOUR_SENSORS, Detections
 from replications.tail_biting.results import Results
 
 
 def article(run: Run, results: Results) -> Article:
     trial, notes, published, everyone, unscored = results
     fair = everyone.only(everyone.metrics.keys() - {CHALLENGER})
-    shown = (FIXED, "+".join(everyone.test.trial.sources))
-    rivals = everyone.only([n for n in everyone.metrics if n in shown or not is_combination(n)])
-    matchups = (
-        [Matchup.of(everyone.test.kind, rivals.predictions)] if CHALLENGER in rivals.metrics else []
-    )
-    standings = Standings(matchups, SELECTED, method_label, "pens")
-    verdicts = claims(trial, published, run.data.origin == "synthetic")
+    matchup = Matchup.of(everyone.test.kind, everyone.predictions)
+    standings = Standings([matchup], SELECTED, "the paper's method", method_label, "pens")
+    synthetic = run.data.origin == "synthetic"
+    verdicts = claims(trial, published, synthetic)
+    aucs = {name: own["auc"] for name, own in everyone.metrics.items()}
     left_out = (
-        "Left out wherever their sensors share no complete days before an event: "
-        f"{', '.join(map(method_label, unscored))}."
+        "These methods are left out wherever their sensors have no complete days in common before "
+        f"an event: {', '.join(map(method_label, unscored))}."
     )
     replication = Article(
-        headline=headline(run, verdicts, fair, standings),
-        finding=finding(trial, published, fair, run.data.phrase),
+        answer=finding.answer(run, verdicts, fair),
+        key_figure="printed_aucs" if synthetic else fair_report.KEY_FIGURE,
+        summary=finding.summary(verdicts, fair, standings),
+        glance=standings.glance(aucs, FIXED if FIXED in aucs else RANDOM, 2),
+        headline=finding.headline(run, verdicts, fair, standings),
+        finding=finding.finding(trial, published, verdicts, fair, standings, run.data.phrase),
+        abbreviations=ABBREVIATIONS,
         claims=verdicts,
         exhibits=exhibits(trial, published),
-        fair_test=fair_report.items(published, fair),
+        fair_test=[*fair_report.items(published, fair), *paragraphs("synthetic") * synthetic],
         further=[Section("Remarks on the paper", remarks())],
         errata=errata(),
         readings=paragraphs("readings"),
@@ -68,94 +66,23 @@ def article(run: Run, results: Results) -> Article:
         predictions=results.predictions(),
     )
     items: list[Item] = [
-        "These AUCs are on the windows that every method can score, so they may differ from "
-        "those above.",
+        "The AUCs in this section are for the days that every method can score, so they may differ "
+        "a little from those of “The fair test”.",
         fair_report.alarms_table("challenger_alarms", everyone.only([CHALLENGER])),
     ]
-    return with_challenger(replication, run, standings, items)
-
-
-def headline(
-    run: Run, checked: Sequence[Claim], fair: FairResults, standings: Standings
-) -> Headline:
-    aucs, verdicts = printed.table3()["auc"], Counter(claim.verdict for claim in checked)
-    # The best of an event's independent random scores against a quiet day's single one.
-    noise = WARNING_DAYS / (WARNING_DAYS + 1)
-    return Headline(
-        "Networks on water use and pen temperature warn of tail biting: an AUC above "
-        f"{printed.value('pen_level_auc_lower'):.2f} between pens, and of {aucs.min():.2f} to "
-        f"{aucs.max():.2f} by day.",
-        f"Of {verdicts['reproduced'] + verdicts['differs']} checks on the printed numbers, "
-        f"{verdicts['reproduced']} agree. By day only, an event gets three days to raise an alarm "
-        f"and a quiet day one, so chance is above 0.5: {noise:.2f} if days are independent, and "
-        "less if they are alike.",
-        fair_report.headline(fair, run.data.phrase),
-        beaten_by(standings, run, CalibratedLogistic, "one logistic regression"),
-    )
-
-
-def _leading(trial: Trial, evaluation: Evaluation) -> str:
-    """All sensors together, as in Figure 4, or the first combination that could be scored."""
-    together = "+".join(trial.sources)
-    return together if together in evaluation.day_level else next(iter(evaluation.day_level))
-
-
-def finding(trial: Trial, evaluation: Evaluation, fair: FairResults, whose: str) -> list[str]:
-    name = _leading(trial, evaluation)
-    aucs, starts = printed.table3()["auc"], evaluation.days(name)
-    found = over_starts(start.performance.rank_auc for start in starts)
-    chance = over_starts(start.chance.rank_auc for start in starts)
-    return [
-        paragraph(
-            "chance_level",
-            bound=printed.value("pen_level_auc_lower"),
-            lowest=aucs.min(),
-            highest=aucs.max(),
-            noise=WARNING_DAYS / (WARNING_DAYS + 1),
-            chance=chance,
-            whose=whose,
-        ),
-        _printed_detections(),
-        f"Under that protocol on {whose}, {method_label(name)} has a rank AUC of {found.text()}: "
-        f"the mean, lowest and highest of {len(starts)} random starts. The paper's way of "
-        "computing the AUC, which covers only the part of the ROC curve that its thresholds reach, "
-        f"gives {_against_chance(starts)}.",
-        fair_report.finding(fair),
-    ]
-
-
-def _printed_detections() -> str:
-    """For the three models that the paper's discussion singles out."""
-    sentences = []
-    for name, label in [
-        (FOUR_SENSORS, "All four sensors"),
-        ("wf+af", "water flow with drinker activations"),
-        ("wf", "water flow alone"),
-    ]:
-        found = Detections.printed(name)
-        sentences.append(
-            f"{label} caught {found.caught} of {found.events} events (p = "
-            f"{found.p(found.independent):.2f})"
-        )
-    return paragraph("detections", caught="; ".join(sentences))
-
-
-def _against_chance(starts: list[DayLevel]) -> str:
-    found = over_starts(start.performance.auc for start in starts)
-    chance = over_starts(start.chance.auc for start in starts).value
-    if math.isnan(found.value + chance):
-        return "no value, since all thresholds have the same specificity"
-    return f"{found.text()} against a chance level of {chance:.2f}"
+    unlisted = everyone.metrics.keys() - fair_report.main_methods(everyone)
+    return with_challenger(replication, run, standings, items, unlisted=unlisted)
 
 
 def exhibits(trial: Trial, evaluation: Evaluation) -> list[Item]:
-    name = _leading(trial, evaluation)
+    name = finding.leading(trial, evaluation)
     starts = evaluation.days(name)
     best = starts[0].performance.best
     curves = [roc.curve(*s.scored.sides) for s in starts], roc.curve(*starts[0].chance_scores)
     states = {source: found.model.start.mean for source, found in trial.sources.items()}
     aucs = {
-        key: mean_auc(evaluation.pens("untimed", key)) for key in evaluation.pen_level["untimed"]
+        key: in_range(mean_auc(evaluation.pens("untimed", key)))
+        for key in evaluation.pen_level["untimed"]
     }
     return [
         Figure(
@@ -167,7 +94,7 @@ def exhibits(trial: Trial, evaluation: Evaluation) -> list[Item]:
         ),
         Figure(
             "figure2",
-            "The daily pattern that the mixed model gives each sensor, at its initial level.",
+            "Each sensor's daily pattern at the start of the stay, as the sum of three waves.",
             partial(figures.daily_patterns, states),
         ),
         tables.table1(evaluation),
@@ -178,12 +105,14 @@ def exhibits(trial: Trial, evaluation: Evaluation) -> list[Item]:
             partial(figures.ensemble_aucs, aucs),
         ),
         tables.table3(evaluation),
+        _printed_aucs(),
         tables.table4(evaluation),
         tables.printed_detections(evaluation),
         Figure(
             "figure4",
-            "ROC curve by day, at thresholds of 0.01 to 1. The paper's AUC is the area under the "
-            f"part that is drawn, which over all starts gives {_against_chance(starts)}.",
+            "ROC curve day by day, at thresholds of 0.01 to 1. The paper's AUC is the area under "
+            "the part that is drawn. Averaged over the random starts of the networks, that gives "
+            f"{finding.against_chance(starts)}.",
             partial(figures.roc_curve, name, *curves, (1 - best.specificity, best.sensitivity)),
         ),
         tables.table_s1(trial.sources),
@@ -192,3 +121,11 @@ def exhibits(trial: Trial, evaluation: Evaluation) -> list[Item]:
         tables.table_s4(evaluation.fixed),
         *tables.ensemble_tables(evaluation),
     ]
+
+
+def _printed_aucs() -> Figure:
+    rows = printed.table3()[["auc", "ci_low", "ci_high"]].itertuples()
+    aucs = {method_label(name): Estimate(*values) for name, *values in rows}
+    draw = partial(figures.printed_aucs, aucs, printed.CHANCE_BY_DAY)
+    title = "The printed AUCs against chance"
+    return Figure("printed_aucs", paragraph("printed_aucs"), draw, PRINTED, title=title)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from replications.common import intervals
-from replications.common.report.claims import Claim, Tolerance, compare, untestable
+from replications.common.report.claims import Claim, Tolerance, compare, untestable, within
 from replications.tail_biting import roc
 from replications.tail_biting.ann import Trial
 from replications.tail_biting.protocol import DayLevel, Evaluation, mean_auc, over_starts
@@ -89,8 +89,12 @@ def _auc(
         2 * math.hypot(ours.high - ours.value, roc.hanley_mcneil(*theirs)[1] - published) / roc.Z
     )
     tolerance = Tolerance(width, _AND_STARTS, 3, shortfall=at_least * max(ours.value - width, 0))
-    note += f" The mean of {len(starts)} random starts; their rank AUC is {ranks.text()}."
+    note += (
+        f" This is the mean of {len(starts)} random starts. Their rank AUCs are {ranks.low:.2f} to "
+        f"{ranks.high:.2f}."
+    )
     claim = compare(id, description, published, ours.value, tolerance, own=False, note=note.strip())
+    claim = within(claim, 0, 1)
     distance = published - chance if at_least else abs(published - chance)
     if claim.verdict == "consistent" and distance <= width:
         reason = f"Too few events: the chance level of {chance:.2f} would agree with it as well."
@@ -118,7 +122,8 @@ def _false_alarms(id: str, name: str, starts: Sequence[DayLevel]) -> Claim:
     values, low, high = 100 * np.transpose(shares)
     width = math.sqrt(2 * np.mean((high - low) ** 2) / 4 + 4 * _between(values))
     tolerance = Tolerance(width, _AND_STARTS, 0)
-    return compare(id, description, printed.value(id), values.mean(), tolerance, own=False)
+    claim = compare(id, description, printed.value(id), values.mean(), tolerance, own=False)
+    return within(claim, 0, 100)
 
 
 def _day_level(evaluation: Evaluation) -> Iterator[Claim]:
@@ -132,7 +137,7 @@ def _day_level(evaluation: Evaluation) -> Iterator[Claim]:
         ours = [_highest([result.performance for result in start]) for start in by_start]
         levels = (_highest([result.chance for result in start]).auc for start in by_start)
         bound, chance = (printed.value(id), *theirs[1:]), over_starts(levels).value
-        note = f"The paper gives a lower bound. Here, the best of {len(scored)} on the test batch."
+        note = f"The paper gives a lower bound. Ours is the best of {len(scored)} ensembles."
         yield _auc(id, "Best AUC by day", bound, ours, chance, at_least=True, note=note)
     for id, name, kind, total in [
         ("best_detected", FOUR_SENSORS, "tail_biting", "n_events"),
@@ -142,8 +147,8 @@ def _day_level(evaluation: Evaluation) -> Iterator[Claim]:
     ]:
         events = printed.value(total)
         description = (
-            f"Events of {kind.replace('_', ' ')} with an alarm, per {events:.0f}, "
-            f"{method_label(name)}"
+            f"Events of {kind.replace('_', ' ')} with an alarm, scaled to the paper's "
+            f"{events:.0f}, {method_label(name)}"
         )
         counts = [start.alarms[kind, "day-3:day-1"] for start in evaluation.days(name)]
         yield _share(id, description, counts, events, events)
@@ -181,8 +186,8 @@ def _ensembles(evaluation: Evaluation) -> Iterator[Claim]:
     by_start = [list(start.pen_level["untimed"].values()) for start in evaluation.starts]
     id, best, tried = "pen_level_auc_lower", list(map(_highest, by_start)), len(by_start[0])
     note = (
-        f"The paper gives a lower bound. Here, the best of {tried} on the test batch; it may have "
-        "tried fewer, so that favours a match."
+        f"The paper gives a lower bound. Ours is the best of {tried} ensembles on the test batch. "
+        "The paper may have tried fewer, so this favours a match."
     )
     theirs = (printed.value(id), *_TEST_PENS)
     yield _auc(id, "Best AUC between pens", theirs, best, at_least=True, note=note)
@@ -198,8 +203,9 @@ def _ensembles(evaluation: Evaluation) -> Iterator[Claim]:
         ("n_auc_above_080", "with an AUC over 0.80", [[p.auc > 0.8 for p in s] for s in by_start]),
     ]:
         reason = (
-            "The list of combinations that the paper tried was not available. Over the random "
-            f"starts it is {over_starts(map(sum, counts)).text(0)} of all {tried} here."
+            "The list of combinations that the paper tried was not available. Of all "
+            f"{tried} here, it is {over_starts(map(sum, counts)).text(0)}: the mean and range over "
+            "random starts."
         )
         yield untestable(id, f"UNTIMED combinations {description}", printed.value(id), reason)
 
@@ -208,8 +214,8 @@ def _fixed(evaluation: Evaluation, synthetic: bool) -> Iterator[Claim]:
     results = evaluation.fixed
     agree, description = printed.table2_agreement(results.model), "Fixed probabilities (Table 2)"
     note = (
-        "An arithmetic check, true by construction at the published size and effect: the "
-        "generator's event counts were inferred from this table."
+        "Agreement only checks the arithmetic, because the generator's event counts were inferred "
+        "from this table."
         if synthetic
         else "The paper's probabilities belong to its own herd."
     )

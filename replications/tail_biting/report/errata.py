@@ -8,6 +8,8 @@ from replications.tail_biting.report import printed
 from replications.tail_biting.report.labels import method_label, paragraphs
 from replications.tail_biting.report.printed import FOUR_SENSORS
 
+MISTAKEN_RATE, PASTED_ROW = "Table 1, BEFORE, activation frequency", "Table 3, WF + FIXED"
+
 
 def errata() -> list[Erratum]:
     return [_space_labels(), *_pen_level(), *_day_level()]
@@ -41,8 +43,8 @@ def _space_labels() -> Erratum:
     return Erratum(
         "Section 3.3 and Table 2",
         "A low space allowance raises the risk",
-        f"Under SPACE, 'High' has {odds:.2f} times the odds of 'Low'",
-        "The table's labels seem to denote stocking density.",
+        f"In Table 2, “High” space has {odds:.2f} times the odds of “Low” space",
+        "The table's labels seem to denote stocking density, so “High” is the crowded pen.",
     )
 
 
@@ -54,17 +56,18 @@ def _pen_level() -> list[Erratum]:
     tp, tn = printed.value("fixed_tp"), printed.value("fixed_tn")
     return [
         Erratum(
-            "Table 1, BEFORE, activation frequency",
+            MISTAKEN_RATE,
             f"Alarm error rate {slip['alarm_error_rate']:.3f}",
-            f"{slip['implied_error']:.3f}",
+            f"Its sensitivity and specificity give {slip['implied_error']:.3f}",
             f"1 − sensitivity is {1 - slip['sensitivity']:.3f}, and seems to have been entered.",
         ),
         Erratum(
             "Table 1, ON, solid floor",
             f"{miscount['quiet']:.0f} controls, specificity {miscount['specificity']:.3f}, alarm "
             f"error rate {miscount['alarm_error_rate']:.3f}",
-            f"53 controls give {cleared / 53:.3f} and {false / (false + miscount['true']):.3f}",
-            "A wrong count of controls.",
+            f"Those rates need 53 controls, which give {cleared / 53:.3f} and "
+            f"{false / (false + miscount['true']):.3f}",
+            "The count of controls seems to be off by one.",
         ),
         Erratum(
             "Section 3.3",
@@ -105,8 +108,9 @@ def _day_level() -> list[Erratum]:
         ),
         Erratum(
             "Table 4, last row",
-            f"{day0.loc[last, 'total']} days 0 and {day1.loc[last, 'total']} days +1",
-            f"They must add up to {gap[last]}",
+            f"Alarms out of {day0.loc[last, 'total']} event days, and out of "
+            f"{day1.loc[last, 'total']} days after an event",
+            f"By Table 3, the two totals must add up to {gap[last]}",
             "Both should probably be out of 14.",
         ),
     ]

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from replications.benchmark.events import alarm_measures
+from replications.benchmark.events import alarm_figure, alarm_measures
 from replications.benchmark.events.scoring import Metrics
+from replications.benchmark.matchups import RULE
 from replications.common.article import Figure, Item, Table
 from replications.common.methods import SELECTED
 from replications.common.over_seeds import SEED_NUMBER
 from replications.common.report.words import listed
-from replications.tail_biting.baselines import RANDOM
 from replications.tail_biting.ensemble import FIXED
 from replications.tail_biting.herd import OWN_DAYS, WARNING_DAYS
 from replications.tail_biting.leak_free import FairResults
@@ -26,6 +27,14 @@ from replications.tail_biting.report.labels import (
     paragraphs,
 )
 from replications.tail_biting.scoring import as_windows
+
+KEY_FIGURE = "alarms_against_chance"
+
+
+def main_methods(fair: FairResults) -> list[str]:
+    """Of the printed combinations, only that of all sensors."""
+    kept = (FIXED, "+".join(fair.test.trial.sources))
+    return [name for name in fair.metrics if name in kept or not is_combination(name)]
 
 
 def words(fair: FairResults) -> alarm_measures.Words:
@@ -47,10 +56,10 @@ def _chosen(fair: FairResults) -> str:
     counts = Counter(_choices(fair))
     ((commonest, times),), seeds = counts.most_common(1), len(fair.test.choices)
     if len(counts) == 1:
-        return f"All {seeds} seeds choose {commonest}"
+        return f"All {seeds} seeds chose {commonest}"
     if times == 1:
-        return f"Each of the {seeds} seeds chooses a different ensemble"
-    return f"The {seeds} seeds choose {len(counts)} ensembles; {times} choose {commonest}"
+        return f"Each of the {seeds} seeds chose a different ensemble"
+    return f"The {seeds} seeds chose {len(counts)} ensembles, and {times} of them {commonest}"
 
 
 def _auc_range(by_seed: Sequence[Metrics]) -> str:
@@ -58,25 +67,20 @@ def _auc_range(by_seed: Sequence[Metrics]) -> str:
     return f"{min(aucs):.2f} to {max(aucs):.2f}"
 
 
-def finding(fair: FairResults) -> str:
+def finding(fair: FairResults, against: str) -> list[str]:
+    """`against` tells how the paper's method does against the baselines, to follow "is"."""
     if SELECTED not in fair.metrics:
-        return (
-            f"{_chosen(fair)} in the fair test, but no test event has three complete days of those "
-            "sensors, so the choice cannot be scored."
-        )
+        return [paragraph("unscored_choice", chosen=_chosen(fair))]
     metrics = fair.metrics[SELECTED]
-    rivals = "".join(
-        f" {method_label(name)}: AUC {own['auc'].text()}."
-        for name, own in fair.metrics.items()
-        if name not in (SELECTED, RANDOM) and not is_combination(name)
-    )
-    return (
-        "In the fair test, windows are equal and the training batches make every choice. "
-        f"{_chosen(fair)}. What follows is the chosen ensemble's mean over the seeds, and brackets "
-        "are 95 % intervals over pens and seeds. "
-        f"{alarm_measures.sentence(metrics, words(fair))} Its AUC is "
-        f"{metrics['auc'].text()}, where chance is 0.5; single seeds give "
-        f"{_auc_range(fair.by_seed[SELECTED])}.{_without_sensors(fair)}{rivals}"
+    return paragraphs(
+        "fair_finding",
+        seeds=len(fair.test.choices),
+        in_the_barn=alarm_measures.sentence(metrics, words(fair)).removeprefix("It"),
+        auc=metrics["auc"],
+        by_seed=_auc_range(fair.by_seed[SELECTED]),
+        fixed=fair.metrics.get(FIXED),
+        logistic=fair.metrics.get("logistic"),
+        against=against,
     )
 
 
@@ -84,19 +88,11 @@ def headline(fair: FairResults, whose: str) -> str:
     if SELECTED not in fair.metrics:
         return "The paper's networks have no result in this run's fair test."
     metrics = fair.metrics[SELECTED]
-    fixed = fair.metrics.get(FIXED)
-    beside = f"; treatments and week alone score {fixed['auc'].value:.2f}" if fixed else ""
-    return (
-        f"On {whose}, {alarm_measures.in_brief(metrics, words(fair))} Its AUC over "
-        f"{len(fair.test.choices)} seeds is {metrics['auc'].text()}{beside}."
-    )
-
-
-def _without_sensors(fair: FairResults) -> str:
-    if FIXED not in fair.metrics:
-        return ""
-    auc = fair.metrics[FIXED]["auc"].value
-    return f" Treatments and week alone, with no sensor, score {auc:.2f}."
+    in_brief = alarm_measures.in_brief(metrics, words(fair)).removeprefix("it")
+    told = f"On {whose}, the method{in_brief} Its AUC is {metrics['auc'].value:.2f}"
+    if fixed := fair.metrics.get(FIXED):
+        told += f", and that of pen treatments alone {fixed['auc'].value:.2f}"
+    return f"{told}."
 
 
 def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
@@ -107,6 +103,8 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
         for name in evaluation.day_level
     }
     aucs = {name: own["auc"] for name, own in fair.metrics.items()}
+    main = {method_label(name): fair.metrics[name] for name in main_methods(fair)}
+    key = paragraph("key_methods", selected=method_label(SELECTED))
     return [
         *paragraphs(
             "fair_test",
@@ -116,17 +114,19 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
             chosen=_chosen(fair),
             own_days=OWN_DAYS,
         ),
+        RULE,
+        alarm_figure.against_chance(KEY_FIGURE, main, words(fair), key),
         alarms_table("fair_alarms", fair),
-        "FIXED uses no sensor, only the treatments and the week. Its alarms last for weeks, which "
-        "is why they are few and begin early: read its quiet time too.",
+        "FIXED uses no sensor, only the treatments and the week. Each of its alarms lasts for "
+        "weeks, so they are few and begin early, but they are on for much of the quiet time.",
         *_nearly_always_on(fair),
         scores_table(fair),
         *([_seeds_table(fair)] if SELECTED in fair.metrics else []),
         Figure(
             "both_protocols",
-            "AUC by day under (a) the published protocol, each beside its own chance level, and "
-            "(b) the fair test, with 95 % intervals over pens and seeds. Both show means over "
-            "seeds.",
+            "AUC day by day. (a) Under the paper's protocol, each method has its own chance level. "
+            "(b) In the fair test, chance is 0.5; bars are 95 % confidence intervals over pens and "
+            "seeds. Both panels show means over seeds.",
             partial(figures.both_protocols, published, aucs),
         ),
     ]
@@ -135,8 +135,8 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
 def _nearly_always_on(fair: FairResults) -> list[str]:
     names = [
         f"“{method_label(name)}”"
-        for name, own in fair.metrics.items()
-        if own["quiet_time_alarmed"].value > 0.5
+        for name in main_methods(fair)
+        if fair.metrics[name]["quiet_time_alarmed"].value > 0.5
     ]
     return [paragraph("nearly_always_on", names=listed(names))] * bool(names)
 
@@ -152,7 +152,9 @@ def alarms_table(name: str, fair: FairResults) -> Table:
     by_method = {method_label(method): own for method, own in fair.metrics.items()}
     table = alarm_measures.table(name, by_method, words(fair))
     noon = " A day's score is known at the midnight that ends it, and an event is put at noon."
-    return Table(name, table.caption + noon + _over_seeds(fair), table.frame, table.digits)
+    main = table.frame["Method"].isin([*map(method_label, main_methods(fair))])
+    brief = None if main.all() else table.frame[main]
+    return replace(table, caption=table.caption + noon + _over_seeds(fair), brief=brief)
 
 
 def _seeds_table(fair: FairResults) -> Table:
@@ -170,10 +172,10 @@ def _seeds_table(fair: FairResults) -> Table:
     ]
     caption = (
         "What each seed chose, and how that did on the test batch. Only luck sets these rows "
-        "apart. The first is the model that predict only=[selected] delivers."
+        "apart. The first is the model that “herdbench predict” uses with only=[selected]."
     )
     digits = {"Rank AUC": 2, "False alarms per 100 pen-days": 0}
-    return Table("fair_seeds", caption, pd.DataFrame(rows), digits)
+    return Table("fair_seeds", caption, pd.DataFrame(rows), digits, title="What each seed chose")
 
 
 def scores_table(fair: FairResults) -> Table:
@@ -196,4 +198,10 @@ def scores_table(fair: FairResults) -> Table:
     ]
     caption = paragraph("fair_scores", over_seeds=_over_seeds(fair))
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
-    return Table("fair_test", caption, frame, {"Rank AUC": 2, "AUC when shifted": 2})
+    return Table(
+        "fair_test",
+        caption,
+        frame,
+        {"Rank AUC": 2, "AUC when shifted": 2},
+        title="AUCs in the fair test",
+    )

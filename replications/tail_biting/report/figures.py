@@ -77,11 +77,22 @@ def ensemble_aucs(aucs: Mapping[str, Estimate]) -> Figure:
         for tick, name in zip(ax.get_yticklabels(), names, strict=True):
             tick.set_fontweight("bold" if name in PRINTED else "normal")
         ax.axvline(0.5, color=GREY, linestyle=":", linewidth=0.9)
-        ax.set(xlabel="AUC", xlim=(0, 1.05), ylim=(len(names) - 0.5, -0.5))
+        ax.set(xlabel="AUC", xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
     for ax in axes[len(by_first) :]:
         ax.remove()
     plotting.letter(axes[: len(by_first)], [f"{first.upper()} first" for first in by_first])
     plotting.legend_above(figure)
+    return figure
+
+
+def printed_aucs(aucs: Mapping[str, Estimate], independent: float) -> Figure:
+    figure, (ax,) = plotting.panels(height=3.5)
+    plotting.interval_rows(ax, list(aucs), list(aucs.values()), label="Printed AUC")
+    ax.axvline(0.5, color=GREY, linestyle=":", label="Chance, as the paper takes it")
+    ax.axvline(independent, label="Chance, if days are independent", **plotting.line_style(1))
+    ax.axvspan(0.5, independent, color=WARM, zorder=0, label="Chance, if a pen's days are alike")
+    ax.set(xlabel="AUC day by day", xlim=(0.4, 1))
+    plotting.legend_above(figure, columns=2)
     return figure
 
 

@@ -16,6 +16,25 @@ SOURCE_LABELS = {
     "ptslatted": "Pen temperature, slatted",
 }
 UNITS = {"wf": "√(litres/h)", "af": "√(activations/h)", "ptsolid": "°C", "ptslatted": "°C"}
+ABBREVIATIONS = {
+    "WF": "Water flow",
+    "AF": "Activation frequency: how often the drinkers are started",
+    "PTSOLID": "Pen temperature above the solid floor",
+    "PTSLATTED": "Pen temperature above the slatted floor",
+    "FIXED": "The fixed risk from a pen's treatments (tail, straw, space) and the week. No sensor",
+    "WF + AF": "An ensemble: the first sensor's probability, updated by the alarms of the others",
+    "UNTIMED": "Alarms that learn from the three days before an event (days −3 to −1)",
+    "BEFORE": "Alarms that learn from days −3 and −2",
+    "ON": "Alarms that learn from day −1, and so ring on the day of the event",
+    "Chosen in training": "The paper's method in the fair test: the ensemble that did best on the "
+    "training batches",
+    "Rank AUC": "The usual AUC. The paper's AUC covers only the part of the ROC curve that its "
+    "thresholds reach, and can be much lower",
+    "Random start": "One training of the neural networks from random weights",
+    "Quiet time": "Days with no tail biting in the next three, when an alarm is false",
+    "Alarm error rate": "The share of alarms that are false",
+    "Discount, V": "How fast a sensor's dynamic linear model forgets, and its noise variance",
+}
 _METHODS = {
     "selected": "Chosen in training",
     "challenger": "Challenger",

@@ -14,6 +14,8 @@ from replications.tail_biting.protocol import DayLevel
 from replications.tail_biting.report.labels import SOURCE_LABELS
 
 FOUR_SENSORS = "wf+af+ptsolid+ptslatted"
+CHANCE_BY_DAY = WARNING_DAYS / (WARNING_DAYS + 1)
+"""The AUC of the best of an event's independent random scores against a quiet day's single one."""
 CELL = ["tail", "straw", "space"]
 
 

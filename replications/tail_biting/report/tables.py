@@ -19,6 +19,10 @@ from replications.tail_biting.report.printed import FOUR_SENSORS, Detections
 
 _BOTH = "Counts printed in the paper, beside this run's networks"
 _DIGITS = {"Threshold": 2, "AUC over starts": 2}
+_TABLE3_ON_THE_PAGE = [
+    *("Combination", "Printed AUC", "AUC", "AUC over starts", "Chance AUC", "Rank AUC"),
+    *("Chance rank AUC", "Sensitivity", "Specificity"),
+]
 
 
 def _rates(alarms: roc.Alarms) -> dict[str, float]:
@@ -61,12 +65,12 @@ def table2(results: FixedResults) -> Table:
     agree = printed.table2_agreement(results.model)
     caption = (
         "Fitted probability of tail biting in a pen and week (%). 'High' stocking is the crowded "
-        f"pen. {agree} of the 80 printed values come out"
+        f"pen. {agree} of the paper's 80 values come out here"
     )
     if agree == printed.table2().size:
         caption += (
-            ": an arithmetic check, true by construction, since the generator's event counts were "
-            "inferred from the printed table"
+            ". That only checks the arithmetic, because the generator's event counts were inferred "
+            "from the printed table"
         )
     return Table("table2", caption + ".", frame, 2)
 
@@ -94,8 +98,8 @@ def table3(evaluation: Evaluation) -> Table:
         }
         for name, result in evaluation.day_level.items()
     ]
-    caption = paragraph("table3")
-    return Table("table3", caption, pd.DataFrame(rows), _DIGITS)
+    frame = pd.DataFrame(rows)
+    return Table("table3", paragraph("table3"), frame, _DIGITS, brief=frame[_TABLE3_ON_THE_PAGE])
 
 
 def table4(evaluation: Evaluation) -> Table:
@@ -158,8 +162,9 @@ def table_s1(sources: Mapping[str, Source]) -> Table:
     ]
     digits = {"Trend per hour": 5, "Discount": 2, "Discount by MAE": 2, "V (% of mean)": 2}
     caption = (
-        "Start values of the dynamic linear models, from the event-free training pens, with the "
-        "discount that has the least RMSE and the tuned observational variance V."
+        "The dynamic linear models that forecast each sensor an hour ahead, fitted on the training "
+        "pens without tail biting: their start values, the discount factor with the least RMSE, "
+        "and the observational variance V."
     )
     return Table("table_s1", caption, pd.DataFrame(rows), digits)
 
@@ -214,8 +219,8 @@ def table_s4(results: FixedResults) -> Table:
         for name, (early, late, alarms) in parts.items()
     ]
     caption = (
-        "The fixed probability (FIXED) on event and control pens. Thresholds are fractions; a "
-        "period without an event takes the other's."
+        "The fixed probability (FIXED) on event and control pens. Thresholds are probabilities. "
+        "Where one of the two periods has no event, it takes the other period's threshold."
     )
     return Table("table_s4", caption, pd.DataFrame(rows), {"Threshold, later": 4})
 
