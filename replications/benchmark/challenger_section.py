@@ -98,13 +98,13 @@ def _on_one(standings: Standings, matchups: Sequence[Matchup]) -> str:
 
 def _on_several(standings: Standings, matchups: Sequence[Matchup]) -> str:
     hardest = {m.measure: m.outcome(CHALLENGER, m.best(_rivals(m))) for m in matchups}
-    best = "the best other method on each measure"
+    best = "the best other method"
     if not standings.main:
         return f"It is {in_words(hardest, best)}."
     found = {m.measure: m.outcome(CHALLENGER, standings.champion) for m in standings.main}
-    told = f"It is {in_words(found, standings.called)}."
+    told = f"In the main measures, it is {in_words(found, standings.called)}."
     if found == hardest:
-        return f"{told} The same holds against {best}."
+        return f"{told} The same holds against {best} on each measure."
     return f"{told} It is {in_words(hardest, best)}."
 
 

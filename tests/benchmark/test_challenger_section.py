@@ -1,15 +1,11 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from replications.benchmark.challenger_section import (
-    Matchup,
-    Standings,
-    beaten_by,
-    outcome,
-    paragraph,
-    with_challenger,
-)
+from replications.benchmark.challenger_section import paragraph, with_challenger
+from replications.benchmark.matchups import Matchup, Standings, beaten_by
 from replications.benchmark.run import Run
 from replications.common import intervals, paired
 from replications.common.article import Article
@@ -32,7 +28,7 @@ ARTICLE = Article(
 
 def standings(errors, champion="weak"):
     matchup = Matchup("MAE", paired.means(errors), higher_is_better=False, digits=1)
-    return Standings([matchup], champion, str.title, "pigs")
+    return Standings([matchup], champion, "the paper's model", str.title, "pigs")
 
 
 def run_of(*names):
@@ -40,22 +36,22 @@ def run_of(*names):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_wins_and_losses_follow_the_interval_whichever_way_is_better(sign):
+def test_wins_and_losses_follow_the_paired_test_whichever_way_is_better(sign):
     matchup = Matchup("x", paired.means(sign * ERRORS), higher_is_better=sign < 0, digits=1)
-    found = [outcome(matchup, rival) for rival in ("weak", "close", "strong")]
+    found = [matchup.outcome("challenger", rival) for rival in ("weak", "close", "strong")]
     assert found == ["better", "no clear difference", "worse"]
 
 
 def test_a_win_over_the_papers_method_does_not_hide_a_loss_to_another():
-    assert "4.0, against 7.1 for “Weak” (a win) and 3.0 for “Strong” (a loss)" in paragraph(
-        standings(ERRORS)
-    )
+    text = paragraph(standings(ERRORS))
+    assert "4.0, clearly better than the 7.1 of the paper's model" in text
+    assert "clearly worse than the 3.0 of “Strong”" in text
 
 
 def test_under_five_units_nothing_is_called_a_win():
     text = paragraph(standings(ERRORS[:4]))
-    assert "too few to tell" in text
-    assert "win" not in text
+    assert "too few" in text
+    assert "clearly" not in text
 
 
 def test_the_section_gives_the_paired_interval_and_the_cost():
@@ -64,7 +60,7 @@ def test_the_section_gives_the_paired_interval_and_the_cost():
     items = with_challenger(ARTICLE, run, standings(ERRORS)).further[0].items
     expected = intervals.mean(ERRORS["challenger"] - ERRORS["close"])[1:3]
     np.testing.assert_allclose(items[1].frame["Challenger − rival"][1][1:3], expected)
-    assert "took 2.00 s, against 7.00 s" in items[-1] and "“Weak” took 3.00 s" in items[-1]
+    assert re.search("took 2.00 s.*took 7.00 s.*paper's model took 3.00 s", items[-1])
 
 
 def test_a_challenger_without_a_result_is_said_to_have_none():
@@ -74,14 +70,14 @@ def test_a_challenger_without_a_result_is_said_to_have_none():
     assert "no result" in article.further[0].items[0]
 
 
-def test_of_several_measures_only_the_decided_ones_are_named():
+def test_of_several_measures_each_is_named_with_its_outcome():
     level = ERRORS.assign(weak=ERRORS["close"], strong=ERRORS["close"])
     matchups = [
         Matchup(name, paired.means(e), False, 1) for name, e in [("a", level), ("b", ERRORS)]
     ]
-    text = paragraph(Standings(matchups, "weak", str.title, "pigs"))
-    assert "Against “Weak”: a win in b; otherwise no clear difference." in text
-    assert "best rival: a loss in b; otherwise no clear difference." in text
+    text = paragraph(Standings(matchups, "weak", "theirs", str.title, "pigs"))
+    assert "clearly better than theirs for b, and not clearly different for a." in text
+    assert "clearly worse than the best other method for b," in text
 
 
 @pytest.mark.parametrize(
@@ -90,10 +86,10 @@ def test_of_several_measures_only_the_decided_ones_are_named():
         (
             "weak",
             ERRORS,
-            "beaten by “Strong”: MAE 3.0 against 7.1. It also loses to 2 other",
+            "“Strong” is clearly better: MAE 3.0 against 7.1. So are 2 other methods.",
         ),
-        ("close", ERRORS.drop(columns="strong"), "nothing clearly does, given 2 comparisons."),
-        ("close", ERRORS.drop(columns="strong"), "Ahead is our challenger, a guess: MAE 4.0"),
+        ("close", ERRORS.drop(columns="strong"), "no method is clearly better."),
+        ("close", ERRORS.drop(columns="strong"), "Ahead is our challenger (a guess): MAE 4.0"),
         ("strong", ERRORS, "no other method scores better"),
         ("weak", ERRORS[:4], "the pigs are too few to tell"),
         ("absent", ERRORS, "Not tested"),
@@ -108,6 +104,26 @@ def test_a_narrow_win_among_many_rivals_is_not_called_one():
     errors = ERRORS[["close"]].assign(challenger=ERRORS["close"] - [0.2, 0.3, 0.5, 0.9, 1.1])
     crowd = errors.assign(**{f"rival{n}": errors["close"] + [1, -1, 1, -1, 1] for n in range(5)})
     run = run_of("challenger")
-    alone, among = (beaten_by(standings(e, "close"), run, str, "") for e in (errors, crowd))
-    assert "beaten by the challenger" in alone
-    assert "nothing clearly does" in among
+    for found, wins in [(standings(errors, "close"), True), (standings(crowd, "close"), False)]:
+        table = with_challenger(ARTICLE, run, found).further[0].items[1].frame
+        assert table["Challenger − rival"][0].high < 0
+        assert (table["The challenger is"][0] == "better") == wins
+        assert ("clearly better than the 4.0" in paragraph(found)) == wins
+        assert ("the challenger is clearly better" in beaten_by(found, run, str, "")) == wins
+
+
+@pytest.mark.parametrize(
+    ("chance", "count", "expected"),
+    [
+        (["better"], ["better"], "Beats chance; beats a count"),
+        (["better"], ["worse"], "Beats chance; loses to a count"),
+        (["better"], ["no clear difference"], "Beats chance; no clear lead over a count"),
+        (["no clear difference"], ["better"], "No clear lead over chance"),
+        ([], ["better", "no clear difference"], "Partly beats a count"),
+        ([], ["better", "worse"], "Mixed against a count"),
+        (["too few to tell"], [], "Too few pigs to tell"),
+        ([], [], "Not tested in this run"),
+    ],
+)
+def test_the_verdict_claims_no_more_than_the_outcomes(chance, count, expected):
+    assert standings(ERRORS).verdict({"chance": chance, "a count": count}) == expected

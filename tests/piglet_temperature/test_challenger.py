@@ -58,7 +58,7 @@ def test_alone_it_meets_the_baselines_and_replicates_nothing():
     article = alone()
     assert set(article.scores["method"]) == {"challenger", *BASELINES}
     assert {claim.verdict for claim in article.claims} == {"untestable"}
-    assert "“Least squares”" in article.finding[-1]
+    assert "the best other method" in article.finding[-1]
 
 
 def test_a_challenger_with_intervals_of_its_own_has_their_coverage_shown():

@@ -84,7 +84,7 @@ def test_what_depends_on_the_seed_is_scored_as_its_mean_over_seeds(tables):
         aucs.size()[["logistic", "fixed"]],
     )
     assert [set(counts) for counts in repeats] == [{2}, {1}]
-    assert f"Its AUC over 2 seeds is {aucs.mean()['selected']:.2f} " in article.headline.fair_test
+    assert f"Its AUC is {aucs.mean()['selected']:.2f}," in article.headline.fair_test
 
 
 def test_held_out_pairs_stay_out_of_the_search():

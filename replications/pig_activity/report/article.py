@@ -1,11 +1,12 @@
-"""The report's words, and the order of its parts."""
+"""The report: the order of its parts, and their captions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import pandas as pd
 
-from replications.benchmark.challenger_section import Matchup, Standings, with_challenger
+from replications.benchmark.challenger_section import with_challenger
+from replications.benchmark.matchups import RULE
 from replications.benchmark.run import Run
 from replications.common.article import (
     SCHEMATIC,
@@ -18,17 +19,25 @@ from replications.common.article import (
     Unavailable,
 )
 from replications.common.intervals import MIN_UNITS
+from replications.common.methods import CHALLENGER
+from replications.common.report.words import some_of
+from replications.pig_activity.baselines import BASELINES
+from replications.pig_activity.challenger import HerdModel
 from replications.pig_activity.ensemble import Stack
-from replications.pig_activity.protocol import KIND, METRICS
+from replications.pig_activity.protocol import METRICS
 from replications.pig_activity.report import by_animal, figures, schematics, tables
 from replications.pig_activity.report.claims import claims
 from replications.pig_activity.report.errata import errata, remarks
-from replications.pig_activity.report.finding import finding, headline
+from replications.pig_activity.report.finding import Finding
 from replications.pig_activity.report.labels import (
+    ABBREVIATIONS,
     PROTOCOLS,
+    listed,
     method_label,
     metric_label,
+    paragraph,
     paragraphs,
+    rounded,
 )
 from replications.pig_activity.results import Case, Evaluation
 
@@ -44,36 +53,53 @@ def article(run: Run, evaluation: Evaluation) -> Article:
     ]
     if evaluation.settings.diagnostic:
         further.insert(0, Section("Diagnostic: shuffled rows", _diagnostic(evaluation)))
-    standings = _standings(evaluation)
+    found = Finding(run, evaluation)
     replication = Article(
-        headline=headline(run, evaluation, standings),
-        finding=finding(evaluation, run.methods, run.data.phrase),
+        title=found.title,
+        answer=found.answer(),
+        key_figure="fair_errors",
+        summary=found.summary(),
+        glance=found.glance(),
+        headline=found.headline(),
+        finding=found.paragraphs(),
+        abbreviations=ABBREVIATIONS,
         claims=claims(evaluation, run.methods, run.data.origin == "synthetic"),
         exhibits=_exhibits(evaluation, list(stack.bases)),
         fair_test=_fair_test(evaluation),
         further=further,
         errata=errata(),
         readings=paragraphs("readings"),
-        design=Design(
-            " ".join(paragraphs("design", s=run.settings)), label=method_label, paper="divina2024"
-        ),
+        design=Design(paragraph("design", s=run.settings), label=method_label, paper="divina2024"),
         data_notes=[*evaluation.herd.notes, *_lost_results(evaluation)],
         scores=evaluation.scores,
         predictions=evaluation.predictions,
     )
     about = paragraphs("challenger", window=evaluation.window)
-    return with_challenger(replication, run, standings, about)
+    is_ours = isinstance(run.methods.get(CHALLENGER), HerdModel)
+    doubts = paragraphs("cattle_in_view") * (found.is_cattle and is_ours)
+    return with_challenger(replication, run, found.standings, about, doubts)
 
 
-def _standings(evaluation: Evaluation) -> Standings:
-    """The fair test at the longest window, among the methods that have every animal."""
-    rows = evaluation.totals.query(f"protocol == 'leak_free' and task == 'w{evaluation.window}'")
-    rows = rows[rows.groupby("method")["unit"].transform("nunique") == len(evaluation.herd.series)]
-    matchups = [
-        Matchup(metric_label(name, evaluation.herd.unit), KIND.paired(rows, name), False, *shown)
-        for name, shown in {"mae": (4, True), "mse": (5, False)}.items()
-    ]
-    return Standings(matchups, "ensemble", method_label, KIND.units)
+def _wild(tables: Iterable[pd.DataFrame]) -> str:
+    """For a caption: which errors are far above the training mean's, if any are."""
+    errors = pd.concat(tables)
+    is_wild = errors.drop(columns=list(BASELINES)).gt(by_animal.WILD * errors["mean"], axis=0)
+    if not is_wild.any(axis=None):
+        return ""
+    methods, animals = is_wild.columns[is_wild.any()], is_wild.index[is_wild.any(axis=1)].unique()
+    return " " + paragraph(
+        "wild_errors",
+        methods=listed(list(methods)),
+        animals=f"animal{'s' * (len(animals) > 1)} {some_of(animals, 4)}",
+        times=by_animal.WILD,
+        linear="lightgb" in methods,
+    )
+
+
+def _spread(evaluation: Evaluation) -> str:
+    if len(evaluation.herd.series) < MIN_UNITS:
+        return "Each dot is one animal."
+    return "A box holds the middle half of the animals, and its line is their median."
 
 
 def _by_window(evaluation: Evaluation, protocol: str, metric: str) -> figures.ByWindow:
@@ -104,7 +130,7 @@ def _exhibits(evaluation: Evaluation, bases: Sequence[str]) -> list[Item]:
         ),
         Figure(
             "figure4",
-            "How a series becomes a matrix, drawn for w = 5 and h = 2.",
+            "How a series becomes a matrix, drawn for a window w of 5 steps and a horizon h of 2.",
             partial(schematics.matrix),
             SCHEMATIC,
         ),
@@ -116,14 +142,16 @@ def _exhibits(evaluation: Evaluation, bases: Sequence[str]) -> list[Item]:
         ),
         Figure(
             "figure6",
-            "Test errors by window, averaged over animals. The dashed line, our addition here and "
-            "below, always forecasts the animal's training mean.",
+            "Test errors under the paper's protocol, by window and averaged over animals. The "
+            "dashed line, which we add here and below, is the error of always forecasting the "
+            f"animal's training mean.{_wild(errors['mse'].values())}",
             partial(figures.means_by_window, errors, unit),
         ),
         *(
             Figure(
                 f"figure{number}",
-                f"The animals' test {metric.upper()}, by window and method.",
+                f"The animals' test {metric.upper()}, by window and method. {_spread(evaluation)}"
+                + _wild(errors[metric].values()),
                 partial(figures.boxes_by_window, errors[metric], metric_label(metric, unit)),
             )
             for number, metric in enumerate(METRICS, 7)
@@ -151,9 +179,9 @@ def _example(evaluation: Evaluation, name: str, which: str) -> Item:
     unit = evaluation.herd.unit
     return Figure(
         name,
-        f"{method_label(method)}: its {which} forecast at w = {evaluation.window}, for animal "
-        f"{animal} (MAE {table.loc[animal, method]:.4f} {unit}). A new forecast starts every "
-        f"{evaluation.settings.horizon} steps.",
+        f"The animal for which “{method_label(method)}” does {which} at w = {evaluation.window}: "
+        f"animal {animal}, with an MAE of {rounded(table.loc[animal, method])} {unit}. A new "
+        f"forecast starts every {evaluation.settings.horizon} ten-minute steps.",
         partial(figures.forecast, trace, unit),
     )
 
@@ -174,8 +202,9 @@ def _transfer(evaluation: Evaluation) -> list[Item]:
     return [
         Figure(
             "figure14",
-            f"Errors of other animals' models at w = {evaluation.window}. There is one value for "
-            "each target animal: its mean over the source animals.",
+            f"Transfer: errors when an animal is forecast by other animals' models, at w = "
+            f"{evaluation.window}. An animal's error is the mean over those models. "
+            f"{_spread(evaluation)}{_wild([errors['mse']])}",
             partial(figures.transfer_boxes, errors, unit),
         ),
         Figure(
@@ -196,33 +225,37 @@ def _transfer(evaluation: Evaluation) -> list[Item]:
 
 def _fair_test(evaluation: Evaluation) -> list[Item]:
     settings, window = evaluation.settings, evaluation.window
+    has_intervals = len(evaluation.herd.series) >= MIN_UNITS
     longest_first = settings.windows_of("leak_free")[::-1]
     tests = pd.concat(by_animal.against_baselines(evaluation, w) for w in longest_first)
     return [
         *paragraphs("fair_test", folds=settings.stack_folds),
-        tables.fair_test(evaluation),
+        RULE,
         Figure(
             "fair_errors",
-            f"Mean test MAE at w = {window}, with baselines in italics and the training mean "
-            "dashed. Bars are 95 % intervals, given from five animals up. They hold the "
-            "differences between animals, so the paired skill above is the sharper comparison.",
+            paragraph("fair_errors", window=window, bars=has_intervals),
             partial(
                 figures.fair_errors,
                 evaluation.means("leak_free", "mae"),
+                evaluation.means("leak_free", "skill"),
                 metric_label("mae", evaluation.herd.unit),
             ),
+            title="Errors in the fair test",
         ),
+        tables.fair_test(evaluation),
         Figure(
             "skill_by_horizon",
             f"Mean skill at w = {window}, by how far ahead the forecast is. Above 0 is better than "
-            "the training mean. The intervals are in scores.csv.",
+            "the training mean." + " The confidence intervals are in scores.csv." * has_intervals,
             partial(figures.skill_by_horizon, evaluation.skill_by_step()),
         ),
         tables.by_window(evaluation, "leak_free", "fair_windows", "on one test period."),
         *tables.tests(
             "against_baselines",
-            "Each method's MAE against each baseline's; a negative difference favours the method. "
-            "Holm's correction is over the methods, for one window and baseline.",
+            "Each method's MAE against each baseline's, by the kind of test that the paper uses. A "
+            "negative difference favours the method. Holm's correction is over the methods, for "
+            "one window and baseline. Our verdicts rest on paired t tests instead, as in the other "
+            "studies, so the two can differ in a close case.",
             tests,
         ),
     ]
@@ -234,7 +267,8 @@ def _diagnostic(evaluation: Evaluation) -> list[Item]:
         *paragraphs("diagnostic"),
         Figure(
             "protocols",
-            "Mean test MAE by window, under each protocol.",
+            "Mean test MAE by window, under each protocol. The protocols score different rows, so "
+            "compare a method with the dashed training mean of its own panel.",
             partial(figures.protocols_by_window, errors, metric_label("mae", evaluation.herd.unit)),
         ),
         tables.protocols(evaluation),
@@ -249,7 +283,7 @@ def _wilcoxon_tests(evaluation: Evaluation) -> list[Item]:
         return [means, f"With under {MIN_UNITS} animals, no tests are made."]
     return [
         means,
-        "The paper uses uncorrected p values, which are given beside Holm's.",
+        "The paper uses uncorrected p values. We give Holm's corrected ones beside them.",
         *tables.tests(
             "tests_of_methods",
             "MRE (%) of each pair of methods, corrected within a window.",

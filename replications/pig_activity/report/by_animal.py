@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from itertools import combinations, product
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -16,6 +15,8 @@ from replications.pig_activity.protocol import METRICS
 from replications.pig_activity.results import Evaluation
 
 LEVEL = 0.05
+WILD = 2
+"""An error of more than this many times the training mean's."""
 _COLUMNS = ["first", "second", "difference", "p", "holm"]
 
 
@@ -77,10 +78,3 @@ def against_baselines(evaluation: Evaluation, window: int) -> pd.DataFrame:
         paired_tests(table, list(product(evaluation.methods, [baseline]))).assign(window=window)
         for baseline in BASELINES
     )
-
-
-def winners(tests: pd.DataFrame) -> list[str]:
-    """Methods that are significantly better in every one of their rows, after correction."""
-    lower = np.array([estimate.value < 0 for estimate in tests["difference"]])
-    wins = ((tests["holm"] < LEVEL) & lower).groupby(tests["first"].to_numpy(), sort=False).all()
-    return list(wins.index[wins])

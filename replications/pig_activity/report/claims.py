@@ -7,7 +7,15 @@ from typing import Any
 
 from replications.common import intervals
 from replications.common.intervals import MIN_UNITS
-from replications.common.report.claims import Claim, Tolerance, compare, match, rounding, untestable
+from replications.common.report.claims import (
+    Claim,
+    Tolerance,
+    compare,
+    match,
+    rounding,
+    untestable,
+    within,
+)
 from replications.common.report.published import printed_value
 from replications.pig_activity import methods
 from replications.pig_activity.ensemble import Stack
@@ -125,7 +133,7 @@ class _Judge:
             digits,
             shortfall=half_a_unit,
         )
-        return compare(id, text, printed(id), value, tolerance, own=False)
+        return within(compare(id, text, printed(id), value, tolerance, own=False), 0)
 
     def statement(self, statement: Statement) -> Claim:
         """A rival at other settings is left out. The rest can then refute, but never confirm."""
@@ -134,7 +142,7 @@ class _Judge:
         if obstacle := self.obstacle(about, windows, animals, transfer):
             return untestable(id, text, published, obstacle)
         herd = len(self.evaluation.herd.series)
-        note = f"Means over {herd} animals, without a test." if herd < MIN_UNITS else ""
+        note = f"These are means of {herd} animals, with no test." if herd < MIN_UNITS else ""
         if transfer and self.synthetic:
             note += " It depends on our assumption of how much pigs differ."
         field = [m for m in PAPER_METHODS if not self.obstacle([m], windows, animals, transfer)]
@@ -145,7 +153,7 @@ class _Judge:
         if len(field) <= max(len(about), 1):
             return untestable(id, text, published, reason)
         if refuted(field):
-            note += f" Judged without {listed(absent)}; no result there could change the verdict."
+            note += f" No result for {listed(absent)}, left out here, could change the verdict."
             return match(id, text, published, result(field), own=False, note=note)
         others = f"Among the other {len(field)} methods, the answer is: {result(field)}."
         return untestable(id, text, published, f"{reason} {others}")

@@ -50,14 +50,17 @@ def readings_of_the_error() -> pd.DataFrame:
     )
 
 
-def what_the_error_needs() -> str:
+def what_the_error_needs() -> dict[str, float]:
+    """Over all readings: the MAE of a pig's own mean, and the R² that the ensemble must reach."""
     readings, mae = readings_of_the_error(), printed("ensemble_mae_w168")
     constant, needed = readings["MAE of its mean (g)"], readings.filter(like="R²").stack()
-    return (
-        f"each pig's own mean would score {constant.min():.2f} to {constant.max():.2f} g, so the "
-        f"claim needs an R² anywhere from {needed.min():.2g} to {needed.max():.2g}, depending on "
-        f"the reading, and at least {readings[f'R² for {mae:g} g'].min():.2f} if {mae} g is exact"
-    )
+    return {
+        "lowest_mae": constant.min(),
+        "highest_mae": constant.max(),
+        "lowest_r2": needed.min(),
+        "highest_r2": needed.max(),
+        "r2_if_exact": readings[f"R² for {mae:g} g"].min(),
+    }
 
 
 def mae_from_mre(method: str) -> float:
@@ -77,13 +80,13 @@ def errata() -> list[Erratum]:
             "Section 3.2, RF",
             f"A learning rate of {printed('rf_learning_rate')}",
             f"Scikit-learn's random forest has {'such a' if has_rate else 'no such'} parameter",
-            "Carried over from a boosting method. It is ignored here.",
+            "Carried over from a boosting method. We ignore it, and no result depends on it.",
         ),
         Erratum(
             "The closing statement",
             "The sensor was mounted on a collar",
             "Section 3.1 places it in the left ear",
-            "An editing slip.",
+            "An editing slip, on which no result depends.",
         ),
     ]
 
@@ -105,8 +108,8 @@ def remarks() -> list[Item]:
         ),
         Table(
             "readings_of_the_error",
-            "The share of a pig's variance (R²) that the ensemble must explain, under each "
-            "reading. At 0, forecasting the pig's own mean is enough.",
+            "The share of a pig's variance (R²) that the ensemble must explain to reach the "
+            "printed error, under each reading. At 0, forecasting the pig's own mean is enough.",
             readings,
             dict.fromkeys(readings, 2) | {"sd (g)": 3, "MAE of its mean (g)": 3},
             FROM_PRINT,

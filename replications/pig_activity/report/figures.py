@@ -10,13 +10,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullLocator
 
 from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.report import plotting
 from replications.common.report.plotting import COLOURS, GREY, PALE
 from replications.pig_activity.baselines import BASELINES
-from replications.pig_activity.report.labels import PAPER_METHODS, method_label, metric_label
+from replications.pig_activity.report.by_animal import WILD
+from replications.pig_activity.report.labels import (
+    NAMES,
+    PAPER_METHODS,
+    method_label,
+    metric_label,
+    rounded,
+)
 from replications.pig_activity.results import Trace
 from replications.pig_activity.series import (
     STEP,
@@ -49,27 +56,55 @@ def _style(name: str, table: pd.DataFrame) -> dict[str, Any]:
     return style | {"linestyle": "-" if position < len(PAPER_METHODS) else ":"}
 
 
-def _log_if_wide(ax: Axes, errors: pd.DataFrame) -> None:
-    """One model that extrapolates wildly would otherwise flatten all the others."""
-    if errors.max().max() > _WIDE * errors.min().min() > 0:
-        ax.set_yscale("log")
+def _cut_off(ax: Axes, errors: pd.DataFrame, among: pd.DataFrame) -> tuple[float, float]:
+    """Keeps wild errors from flattening the others, on an axis that suits all those `among`.
+
+    Returns the highest error that is drawn to scale, and the height at which to mark the rest.
+    """
+    shown = [*_methods(among), "mean"]
+    among = among[shown]
+    ceiling = among[among.le(WILD * among["mean"], axis=0)].max().max()
+    span = ceiling - among.min().min() or ceiling
+    if among.max().max() > ceiling:
+        ax.set_ylim(max(ceiling - 1.05 * span, 0), ceiling + 0.27 * span)
+    if (highest := errors[shown].max().max()) > ceiling:
+        _note(ax, f"▲ off the scale, up to {rounded(highest)}")
+    return ceiling, ceiling + 0.09 * span
 
 
-def _lines(ax: Axes, tables: ByWindow) -> None:
-    means = pd.DataFrame({window: table.mean() for window, table in tables.items()}).T
-    for name in _methods(means):
-        ax.plot(means[name], label=method_label(name), **_style(name, means))
-    ax.plot(means["mean"], label=method_label("mean"), marker="_", **_REFERENCE)
-    ax.set(xticks=means.index, xlabel=_WINDOW_AXIS)
-    _log_if_wide(ax, means[[*_methods(means), "mean"]])
+def _note(ax: Axes, text: str) -> None:
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    ax.text(1, 1, text, transform=ax.transAxes, ha="right", va="top", size=7.5, bbox=backing)
 
 
-def _boxes(ax: Axes, table: pd.DataFrame) -> None:
+def _means(tables: ByWindow) -> pd.DataFrame:
+    return pd.DataFrame([table.mean() for table in tables.values()])
+
+
+def _lines(ax: Axes, tables: ByWindow, among: pd.DataFrame | None = None) -> None:
+    """The methods stand side by side at each window. The axis also suits the means `among`."""
+    means = _means(tables)
+    names, reach = _methods(means), 0.4 if len(means) == 1 else 0.15
+    ceiling, marks = _cut_off(ax, means, means if among is None else among)
+    for offset, name in zip(np.linspace(-reach, reach, len(names) + 2)[1:-1], names, strict=True):
+        x, style, is_off = means.index + offset, _style(name, means), means[name] > ceiling
+        ax.plot(x, means[name].mask(is_off), label=method_label(name), **style)
+        ax.plot(x[is_off], [marks] * is_off.sum(), "^", color=style["color"], markersize=5)
+    x = means.index if len(means) > 1 else [-reach, reach]
+    ax.plot(x, np.resize(means["mean"], len(x)), label=method_label("mean"), **_REFERENCE)
+    ax.set_xticks(means.index, map(str, tables))
+    ax.set_xlabel(_WINDOW_AXIS)
+
+
+def _boxes(ax: Axes, table: pd.DataFrame, among: pd.DataFrame | None = None) -> None:
     names = _methods(table)
+    ceiling, marks = _cut_off(ax, table, table if among is None else among)
+    off = np.flatnonzero(table[names].max() > ceiling) + 1
+    ax.plot(off, [marks] * len(off), "^", color="black", markersize=5)
     if len(table) < MIN_UNITS:
         for position, name in enumerate(names, 1):
-            ax.plot([position] * len(table), table[name], "o", color=COLOURS[0], markersize=3)
-        ax.set_xlim(0.5, max(len(names), 1) + 0.5)
+            errors = table[name][table[name] <= ceiling]
+            ax.plot([position] * len(errors), errors, "o", color=COLOURS[0], markersize=3)
     elif names:
         ax.boxplot(
             [table[name].dropna() for name in names],
@@ -79,10 +114,10 @@ def _boxes(ax: Axes, table: pd.DataFrame) -> None:
             medianprops={"color": COLOURS[1]},
             flierprops={"markersize": 3},
         )
+    ax.set_xlim(0.5, max(len(names), 1) + 0.5)
     labels = map(method_label, names)
     ax.set_xticks(range(1, len(names) + 1), labels, rotation=45, ha="right", rotation_mode="anchor")
     ax.axhline(table["mean"].median(), label="Training mean (median over animals)", **_REFERENCE)
-    _log_if_wide(ax, table[[*names, "mean"]])
 
 
 def whole_series(series: Series, unit: str) -> Figure:
@@ -134,7 +169,7 @@ def boxes_by_window(tables: ByWindow, label: str) -> Figure:
     rows = -(-len(tables) // columns)
     figure, axes = plotting.panels(rows, columns, 0.6 + 2.4 * rows, sharey=True)
     for ax, (window, table) in zip(axes, tables.items(), strict=False):
-        _boxes(ax, table)
+        _boxes(ax, table, pd.concat(tables.values()))
         ax.set_title(f"w = {window}")
     for ax in axes[len(tables) :]:
         ax.remove()
@@ -148,16 +183,17 @@ def overview(tables: Mapping[str, ByWindow], unit: str) -> Figure:
     """Each window's methods side by side, on logarithmic axes."""
     figure, axes = plotting.panels(len(tables), 1, 5.6, sharex=True)
     for ax, (metric, by_window) in zip(axes, tables.items(), strict=True):
-        means = pd.DataFrame([table.mean() for table in by_window.values()])
+        means = _means(by_window)
         names = _methods(means)
         for offset, name in zip(np.linspace(-0.4, 0.4, len(names) + 2)[1:-1], names, strict=True):
             style = _style(name, means) | {"linestyle": "none", "label": method_label(name)}
             ax.plot(means.index + offset, means[name], **style)
         ends = (means.index - 0.4, means.index + 0.4)
         ax.hlines(means["mean"], *ends, label=method_label("mean"), **_REFERENCE)
-        ax.set(yscale="log", ylabel=metric_label(metric, unit))
+        ax.set(yscale="log", ylabel=f"{metric_label(metric, unit)},\nlog scale")
         low, high = ax.get_ylim()
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < _WIDE * low else (1,)))
+        subs = (1, 2, 5) if high < _WIDE * low else (1,)
+        ax.yaxis.set_major_locator(MaxNLocator(3) if high < 4 * low else LogLocator(subs=subs))
         ax.yaxis.set_major_formatter(FormatStrFormatter("%g"))
         ax.yaxis.set_minor_locator(NullLocator())
         ax.set_xticks(means.index, map(str, by_window))
@@ -168,8 +204,13 @@ def overview(tables: Mapping[str, ByWindow], unit: str) -> Figure:
 
 def _forecast(ax: Axes, trace: Trace, unit: str, steps: int | None = None) -> None:
     hours = ((trace.time - trace.time[0]) / STEP / STEPS_PER_HOUR)[:steps]
-    ax.plot(hours, trace.truth[:steps], color=GREY, linewidth=0.7, label="Actual", **_READINGS)
-    ax.plot(hours, trace.prediction[:steps], color=COLOURS[1], linewidth=1.1, label="Forecast")
+    truth, said = trace.truth[:steps], trace.prediction[:steps]
+    ax.plot(hours, said, color=COLOURS[4], linewidth=1.1, label="Forecast")
+    ax.plot(hours, truth, color="black", linewidth=0.6, label="Actual", **_READINGS)
+    low, high, span = truth.min(), truth.max(), np.ptp(truth)
+    if span and (said.min() < low - span or said.max() > high + span):
+        ax.set_ylim(low - span / 4, high + span / 2)
+        _note(ax, f"Forecasts leave the scale: {rounded(said.min())} to {rounded(said.max())}")
     ax.set(xlabel="Hours into the test period", ylabel=f"Sum vector\n({unit})")
 
 
@@ -213,29 +254,40 @@ def skill_by_horizon(skills: pd.DataFrame) -> Figure:
         if ax.get_legend_handles_labels()[0]:
             columns = 3 if ax is axes[0] else 2
             ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=columns, fontsize=7.5)
-    if skills.min().min() < -2:
-        axes[0].set_yscale("symlog", linthresh=50)
+    if skills.min().min() < -1:
+        axes[0].set_ylim(-100, 100 * skills.max().max() + 20)
+        _note(axes[1], "Cut off at −100 %")
     axes[0].set_ylabel("Skill in MAE over the training mean (%)")
     plotting.letter(axes, ["Methods", "Baselines"])
     return figure
 
 
-def fair_errors(errors: Mapping[str, Estimate], label: str) -> Figure:
-    figure, (ax,) = plotting.panels(height=0.9 + 0.19 * len(errors))
+def fair_errors(
+    errors: Mapping[str, Estimate], skills: Mapping[str, Estimate], label: str
+) -> Figure:
+    figure, axes = plotting.panels(1, 2, 1.2 + 0.19 * len(errors), sharey=True)
     values = pd.Series({name: error.value for name, error in errors.items()})
     names = list(values.dropna().sort_values().index)
-    plotting.interval_rows(ax, [method_label(n) for n in names], [errors[n] for n in names])
-    for tick, name in zip(ax.get_yticklabels(), names, strict=True):
-        tick.set_style("italic" if name in BASELINES else "normal")
-    ax.axvline(values["mean"], **_REFERENCE)
-    ax.set_xlabel(label)
+    labels = [f"{NAMES[n]} ({method_label(n)})" if n in NAMES else method_label(n) for n in names]
+    percent = {name: Estimate(*(100 * x for x in skill[:3])) for name, skill in skills.items()}
+    for ax, found in zip(axes, (errors, percent), strict=True):
+        for series, kind in enumerate(("Method", "Naive baseline")):
+            own = [found[n] if (n in BASELINES) == series else Estimate(np.nan) for n in names]
+            plotting.interval_rows(ax, labels, own, label=kind, **plotting.point_style(series))
+        ax.axvline(found["mean"].value, **_REFERENCE)
+        ax.locator_params(axis="x", nbins=4)
+    axes[0].set_xlabel(f"{label}, lower is better")
+    axes[1].set_xlabel("Skill (%), higher is better")
+    plotting.letter(axes, ["Error", "Gain over the training mean"])
+    plotting.legend_above(figure)
     return figure
 
 
 def protocols_by_window(tables: Mapping[str, ByWindow], label: str) -> Figure:
     figure, axes = plotting.panels(1, len(tables), 3.4, sharey=True)
+    among = pd.concat(map(_means, tables.values()))
     for ax, by_window in zip(axes, tables.values(), strict=True):
-        _lines(ax, by_window)
+        _lines(ax, by_window, among)
     axes[0].set_ylabel(label)
     plotting.letter(axes, list(tables))
     plotting.legend_above(figure)

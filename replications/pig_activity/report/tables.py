@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from replications.common.article import Table
-from replications.common.intervals import Estimate
+from replications.common.intervals import MIN_UNITS, Estimate
 from replications.pig_activity.data import Herd
 from replications.pig_activity.protocol import METRICS
 from replications.pig_activity.report.labels import PROTOCOLS, method_label, metric_label
@@ -14,7 +14,11 @@ from replications.pig_activity.results import Evaluation
 from replications.pig_activity.series import STEPS_PER_DAY, Stationarity
 
 _DIGITS = {"mre": 2, "mae": 4, "mse": 5, "mape": 4}
-_BRACKETS = "Brackets are 95 % intervals over animals, given from five animals up."
+
+
+def _brackets(evaluation: Evaluation) -> str:
+    has_intervals = len(evaluation.herd.series) >= MIN_UNITS
+    return " Brackets are 95 % confidence intervals over animals." * has_intervals
 
 
 def _by_method(evaluation: Evaluation, columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -55,9 +59,9 @@ def transfer(evaluation: Evaluation) -> Table:
     animals = len(evaluation.herd.series)
     return Table(
         "transfer",
-        f"Mean errors over the {animals * (animals - 1):,} ordered pairs of Figure 14. The mean, "
-        "median and time-of-day baselines come from the source animal, like the models; the "
-        "other three need only the target's own past.",
+        f"Mean errors over the {animals * (animals - 1):,} pairs of animals in Figure 14. The "
+        "mean, median and time-of-day baselines come from the other animal, like the models. "
+        "The other three baselines need only the past of the animal that is forecast.",
         _by_method(evaluation, columns),
         digits,
     )
@@ -94,7 +98,7 @@ def fair_test(evaluation: Evaluation) -> Table:
         "fair_test",
         f"Errors at w = {evaluation.window}. Skill is the share of the training mean's error that "
         "a method removes. Where a series has peaks, its median beats its mean in MAE without "
-        f"forecasting anything, so skill in MSE is given too. {_BRACKETS}",
+        f"forecasting anything, so skill in MSE is given too.{_brackets(evaluation)}",
         _by_method(evaluation, columns),
         dict.fromkeys(columns, 1) | {title: 4},
     )
@@ -105,7 +109,7 @@ def protocols(evaluation: Evaluation) -> Table:
     return Table(
         "three_protocols",
         f"Test {metric_label('mae', evaluation.herd.unit)} at w = {evaluation.window} under the "
-        f"three protocols. {_BRACKETS}",
+        f"three protocols.{_brackets(evaluation)}",
         _by_method(evaluation, columns),
         4,
     )
@@ -154,8 +158,9 @@ def series(herd: Herd, checks: Mapping[str, Stationarity]) -> Table:
     lags = min(len(check.acf.correlations) for check in checks.values())
     return Table(
         "series",
-        "Each animal's series after the paper's preprocessing. An ADF p below 0.05 rejects a unit "
-        f"root, which does not exclude a daily cycle. Lags are counted among the first {lags}.",
+        "Each animal's series after the paper's preprocessing. An ADF p below 0.05 means that it "
+        "is stationary, which does not exclude a daily cycle. Significant lags are counted among "
+        f"the first {lags}.",
         pd.DataFrame(rows),
         {"Days": 1, "ADF": 1, "ADF p": 4, "Lag-1 ACF": 2},
     )

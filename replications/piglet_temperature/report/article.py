@@ -1,12 +1,12 @@
-"""The report's words, and the order of its parts."""
+"""The report: the order of its parts, and their captions."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import pandas as pd
 
-from replications.benchmark.challenger_section import Matchup, Standings, beaten_by, with_challenger
+from replications.benchmark.challenger_section import with_challenger
+from replications.benchmark.matchups import RULE
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.regression.challenger import MixedModelWithTrees
 from replications.common.article import (
@@ -14,15 +14,11 @@ from replications.common.article import (
     Article,
     Design,
     Figure,
-    Headline,
     Item,
     Section,
     Unavailable,
 )
-from replications.common.data import Data
-from replications.common.methods import SELECTED
-from replications.common.report.claims import Claim
-from replications.common.report.words import listed
+from replications.common.methods import CHALLENGER, SELECTED
 from replications.piglet_temperature import printed
 from replications.piglet_temperature.data import (
     INPUTS,
@@ -32,40 +28,35 @@ from replications.piglet_temperature.data import (
     Description,
     describe,
 )
-from replications.piglet_temperature.leak_free import KIND
 from replications.piglet_temperature.protocol import (
     HEADLINE,
     Evaluation,
     Fit,
-    errors_of,
-    least_test_errors,
-    mean_and_range,
 )
 from replications.piglet_temperature.report import figures, tables
 from replications.piglet_temperature.report.claims import claims, errata, remarks
-from replications.piglet_temperature.report.labels import method_label, short_name, text, texts
+from replications.piglet_temperature.report.finding import LINEAR, Finding, headline_fits
+from replications.piglet_temperature.report.labels import ABBREVIATIONS, method_label, text, texts
 from replications.piglet_temperature.results import HeldOut, Results
-from replications.piglet_temperature.search import ALGORITHMS
 from replications.piglet_temperature.settings import PigletSettings
 
 
 def article(run: Run[PigletSettings], results: Results) -> Article:
     rows, readings, notes, evaluation, fair, doubts, scores, predictions = results
-    description, standings, whose = describe(rows), _standings(fair), run.data.phrase
+    description = describe(rows)
     verdicts = claims(run.data, rows, description, evaluation)
+    found = Finding(run, results, verdicts)
     replication = Article(
-        headline=Headline(
-            "Machine learning predicts rectal, skin and hair-coat temperature with errors of "
-            f"{listed(str(printed.headline_error(target)) for target in TARGETS)} %.",
-            f"On {whose}, {_refitted_errors(verdicts, evaluation)}. These are errors of group "
-            "means, training rows included.",
-            _fair_headline(fair, whose),
-            beaten_by(standings, run, MixedModelWithTrees, "an additive mixed model with trees"),
-        ),
-        finding=[*_finding(run.data, verdicts, evaluation, fair), *doubts],
+        answer=found.answer(),
+        key_figure="main_errors",
+        summary=found.summary(),
+        glance=found.glance(),
+        headline=found.headline(),
+        finding=[*found.paragraphs(), *doubts],
+        abbreviations=ABBREVIATIONS,
         claims=verdicts,
         exhibits=_exhibits(rows, readings, description, evaluation, run.settings),
-        fair_test=_fair_test_items(fair),
+        fair_test=[*_fair_test_items(fair), _main_errors(evaluation, fair)],
         further=[Section("Remarks on the paper", remarks())],
         errata=errata(),
         readings=texts("readings"),
@@ -79,136 +70,34 @@ def article(run: Run[PigletSettings], results: Results) -> Article:
         scores=scores,
         predictions=predictions,
     )
-    return with_challenger(replication, run, standings, tables.challenger_coverage(fair, scores))
+    is_ours = isinstance(run.methods.get(CHALLENGER), MixedModelWithTrees)
+    in_view = texts("piglets_in_view") * (run.data.own and is_ours)
+    coverage = tables.challenger_coverage(fair, scores)
+    return with_challenger(replication, run, found.standings, coverage, in_view)
 
 
-def _standings(fair: Mapping[str, HeldOut]) -> Standings:
-    matchups = []
-    for number, held_out in enumerate(fair.values()):
-        for target, rows in held_out.predictions.items():
-            measure = f"{short_name(target).lower()} RMSE (°C) on new {held_out.noun}"
-            matchups.append(Matchup(measure, KIND.paired(rows), False, 3, headline=not number))
-    units = f"held-out {' or '.join(held_out.noun for held_out in fair.values())}"
-    return Standings(matchups, SELECTED, method_label, units)
-
-
-def _headline_fits(evaluation: Evaluation, target: str) -> list[Fit]:
-    """The paper's winning model over the random splits, or else over seeds on the main one."""
-    key = evaluation.table3_methods(target).get(printed.best_algorithm(target))
-    return evaluation.resplits.get(key, evaluation.refits[key]) if key else []
-
-
-def _refitted_errors(claims: Sequence[Claim], evaluation: Evaluation) -> str:
-    fits = [_headline_fits(evaluation, target) for target in TARGETS]
-    if not any(fits):
-        return "this run leaves out the paper's three best models"
-    errors = listed(mean_and_range(some).text() if some else "no result" for some in fits)
-    ids = {printed.claim_id("mape", target) for target in TARGETS}
-    verdicts = Counter(claim.verdict for claim in claims if claim.id in ids)
-    judged = listed(f"{'all' if n == len(ids) else n} {word}" for word, n in verdicts.items())
-    repeats, over = max(map(len, fits)), "split" if evaluation.resplits else "seed"
-    return f"its models give {errors} % over {repeats} {over}{'s' * (repeats > 1)}: {judged}"
-
-
-def _rmses(held_out: HeldOut, method: str) -> str:
-    return listed(f"{held_out.metrics[t][method]['rmse'].value:.2f}" for t in TARGETS) + " °C"
-
-
-def _fair_headline(fair: Mapping[str, HeldOut], whose: str) -> str:
+def _main_errors(evaluation: Evaluation, fair: Mapping[str, HeldOut]) -> Figure:
+    refits = {
+        target: [fit.errors[HEADLINE] for fit in headline_fits(evaluation, target)]
+        for target in TARGETS
+    }
     held_out = next(iter(fair.values()), None)
-    if held_out is None or SELECTED not in held_out.metrics[TARGETS[0]]:
-        return "The paper's search has no result in this run's fair test."
-
-    errors = partial(_rmses, held_out)
-    skills = [held_out.metrics[t][SELECTED]["skill_over_least_squares"] for t in TARGETS]
-    counts = {"better": sum(s.low > 0 for s in skills), "worse": sum(s.high < 0 for s in skills)}
-    clear = listed(f"{word} for {count}" for word, count in counts.items() if count)
-    verdict = f"clearly {clear} of the three" if clear else "no clear difference"
-    return (
-        f"On {whose}, with {held_out.noun} held out, the RMSEs are {errors(SELECTED)}, against "
-        f"{errors('least_squares')} for least squares: {verdict}. The first are means of "
-        f"{held_out.seeds} seeds."
+    labels = {SELECTED: "The paper's method", LINEAR: "Linear regression", "mean": "Training mean"}
+    errors = {
+        label: [held_out.metrics[target][method]["rmse"] for target in TARGETS]
+        for method, label in labels.items()
+        if held_out and method in held_out.metrics[TARGETS[0]]
+    }
+    noun = held_out.noun if held_out else ""
+    caption = text(
+        "main_errors",
+        over="random split of the rows" if evaluation.resplits else "seed",
+        noun=noun,
+        bars=held_out and tables.has_intervals(held_out),
     )
-
-
-def _finding(
-    data: Data, claims: Sequence[Claim], evaluation: Evaluation, fair: dict[str, HeldOut]
-) -> list[str]:
-    if not evaluation.searched:
-        return ["This run leaves out the paper's algorithms, so it replicates none of its errors."]
-    linear = [evaluation.baselines[target, "least_squares"].errors for target in TARGETS]
-
-    def percentages(metric: str) -> str:
-        return listed(f"{errors[metric]:.2f}" for errors in linear) + " %"
-
-    return [
-        f"The paper reports errors of {listed(str(printed.headline_error(t)) for t in TARGETS)} % "
-        f"for rectal, skin and hair-coat temperature. On {data.phrase}, "
-        f"{_refitted_errors(claims, evaluation)}. Brackets give the range, since the paper's split "
-        f"and seed are not known.{_ranking(evaluation)}",
-        "These are errors of the mean temperature for each hour and lamp, and the means include "
-        f"the training rows. Least squares scores {percentages(HEADLINE)} on the same measure, and "
-        f"{percentages('mape_test_rows')} on single test readings.",
-        _search_finding(evaluation),
-        _fair_finding(fair),
-    ]
-
-
-def _ranking(evaluation: Evaluation) -> str:
-    entrants = {target: evaluation.table3_methods(target) for target in TARGETS}
-    if not evaluation.resplits or any(e.keys() != ALGORITHMS.keys() for e in entrants.values()):
-        return ""
-    best = {target: printed.best_algorithm(target) for target in TARGETS}
-    wins = [least_test_errors(evaluation.resplits, entrants[t]).count(best[t]) for t in TARGETS]
-    return (
-        f" The paper's best algorithms, {listed(best.values())}, beat the other three in "
-        f"{listed(map(str, wins))} of those splits."
-    )
-
-
-def _search_finding(evaluation: Evaluation) -> str:
-    picks = [(target, evaluation.best(target)) for target in TARGETS]
-    errors = [errors_of(evaluation.shortlist(key))[HEADLINE] for key in picks]
-    drawn = sum(winner.drawn for winner in evaluation.winners.values())
-    told = (
-        f"A new search of {drawn:,} candidates picks {listed(method_label(m) for _, m in picks)}, "
-        f"with errors of {listed(f'{e[0]:.2f}' for e in errors)} %."
-    )
-    if not all(key in evaluation.runners_up for key in picks):
-        return told
-    winners = [evaluation.winners[key] for key in picks]
-    gap = max(winner.runners_up[-1].cv_mse / winner.cv_mse - 1 for winner in winners)
-    return (
-        f"{told} That is one draw: the best few candidates of the same algorithms, whose "
-        f"cross-validation errors are at most {100 * gap:.0f} % higher, give "
-        f"{listed(f'{e.min():.2f} to {e.max():.2f}' for e in errors)} %."
-    )
-
-
-def _fair_finding(fair: dict[str, HeldOut]) -> str:
-    if not fair:
-        return "These data have too few pens and days for the fair test."
-    held_out = next(iter(fair.values()))
-
-    errors = partial(_rmses, held_out)
-    skills = {t: held_out.metrics[t][SELECTED]["skill_over_least_squares"] for t in TARGETS}
-    clear = [
-        f"{'better' if skill.low > 0 else 'worse'} for {short_name(target).lower()} temperature"
-        for target, skill in skills.items()
-        if skill.low > 0 or skill.high < 0
-    ]
-    if any(pd.isna(skill.low) for skill in skills.values()):
-        comparison = f"There are too few {held_out.noun} for intervals."
-    elif clear:
-        comparison = f"By the 95 % intervals, against least squares it is {listed(clear)}."
-    else:
-        comparison = "The 95 % intervals do not tell it apart from least squares."
-    return (
-        f"In the fair test, whole {held_out.noun} are held out. The model chosen in training then "
-        f"has an RMSE per row of {errors(SELECTED)}, against {errors('least_squares')} for least "
-        f"squares and {errors('mean')} for the training mean. The first are means of "
-        f"{held_out.seeds} seeds, whose spread the intervals cover. {comparison}"
-    )
+    theirs = [printed.headline_error(target) for target in TARGETS]
+    draw = partial(figures.main_errors, refits, theirs, errors, noun)
+    return Figure("main_errors", caption, draw, title="The errors at a glance")
 
 
 def _exhibits(
@@ -239,7 +128,7 @@ def _exhibits(
         tables.table1(),
         Figure(
             "figure3",
-            "The brooders' environment by hour and lamp power: mean ± standard error.",
+            "The climate in the brooders, by hour and lamp power: mean ± standard error.",
             partial(figures.environment, readings),
         ),
         tables.table2(description),
@@ -269,7 +158,8 @@ def _search_exhibits(
         *([tables.table3_refits(evaluation)] if evaluation.refits else []),
         Figure(
             "figure5",
-            "Errors of the same candidates as training proceeds. The GLM has a single step.",
+            "Errors of the same candidates as training proceeds, with iterations on a logarithmic "
+            "scale. The GLM is fitted in a single step.",
             partial(figures.learning_curves, {key: fit.curve for key, fit in fits.items()}),
         ),
         _figure6(readings, evaluation),
@@ -320,9 +210,10 @@ def _fair_test_items(fair: dict[str, HeldOut]) -> list[Item]:
     return [
         *texts("fair_test", seeds=next(iter(fair.values())).seeds),
         *skipped,
+        RULE,
         Figure(
             "held_out_errors",
-            text("held_out_errors"),
+            text("held_out_errors", bars=any(map(tables.has_intervals, fair.values()))),
             partial(figures.held_out_errors, {h.noun: h.metrics for h in fair.values()}),
         ),
         *(tables.fair_test_table(names[protocol][0], held) for protocol, held in fair.items()),

@@ -1,6 +1,7 @@
 """The paper's results beside their replication, its errors, and remarks. All recomputed."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +19,7 @@ from replications.common.report.claims import (
     rounding,
     spread,
     untestable,
+    within,
 )
 from replications.common.report.words import listed
 from replications.piglet_temperature import printed
@@ -45,12 +47,19 @@ _TOO_FEW_SPLITS = (
 )
 _NOT_ALL_FOUR = "This run leaves out some of the four algorithms."
 _LEVEL_OF_OUTLIERS = 0.025
+_MEAN_HOUR = "Table 2, mean hour"
+_CAUSES = {
+    "table2_outliers": "The paper seems to have used a lower cut-off than the one it states.",
+    "glm_globe_slope_ts": "The slope is near zero, so its sign depends on the penalty. The paper's "
+    "conclusions do not rest on it.",
+}
+_UNKNOWN = "Not known. The paper gives neither its split nor its seeds, and used an older H2O."
 
 
 def claims(
     data: Data, rows: pd.DataFrame, description: Description, evaluation: Evaluation
 ) -> list[Claim]:
-    return [
+    found = [
         *(headline_error(evaluation, target, data.own) for target in TARGETS),
         *(_best_model(evaluation, target, data.own) for target in TARGETS),
         *(_widest_spread(evaluation, target, data.own) for target in TARGETS),
@@ -66,6 +75,13 @@ def claims(
             "time_total", "Hours of training and validation", 9.5, "It depends on the computer."
         ),
     ]
+    return [_explained(claim) if claim.verdict == "differs" else claim for claim in found]
+
+
+def _explained(claim: Claim) -> Claim:
+    if claim.id == "table2_means":
+        return replace(claim, erratum=_MEAN_HOUR)
+    return replace(claim, cause=_CAUSES.get(claim.id, _UNKNOWN))
 
 
 def headline_error(evaluation: Evaluation, target: str, own: bool) -> Claim:
@@ -81,12 +97,14 @@ def headline_error(evaluation: Evaluation, target: str, own: bool) -> Claim:
         return untestable(*about, _TOO_FEW_SPLITS)
     errors = errors_of(fits)[HEADLINE]
     note = (
-        "The paper gives neither its split nor its seed, so Table 3's settings are refitted over "
-        f"both, and give {errors.min():.2f} to {errors.max():.2f}. The main split gives "
+        "The paper gives neither its split nor its seed, so we refit Table 3's settings on "
+        f"random splits, and get {errors.min():.2f} to {errors.max():.2f}. The main split gives "
         f"{mean_and_range(evaluation.refits[key]).value:.2f}, where least squares has "
         f"{evaluation.baselines[target, 'least_squares'].errors[HEADLINE]:.2f}."
     )
-    return compare(*about, errors.mean(), spread(errors, "splits", 2), own=own, note=note)
+    return within(
+        compare(*about, errors.mean(), spread(errors, "splits", 2), own=own, note=note), 0
+    )
 
 
 def _best_model(evaluation: Evaluation, target: str, own: bool) -> Claim:
@@ -149,7 +167,7 @@ def _globe_slope(evaluation: Evaluation, target: str, own: bool) -> Claim:
         f"gives {unpenalised:+z.3f}."
     )
     if unpenalised < 0 <= min(slopes):
-        note += " So the statement holds at a smaller penalty than the printed one."
+        note += " So the paper's statement holds at a smaller penalty than the printed one."
     return recurs(*about, trends, "splits", own=own, note=note)
 
 
@@ -229,18 +247,18 @@ def errata() -> list[Erratum]:
     hour = summary.loc["hour", "mean"]
     return [
         Erratum(
-            "Table 2",
+            "Table 2, spreads",
             f"Spreads are standard errors, such as {summary.loc['heat', 'sd']} W for heat",
             f"The five lamps' standard deviation is {np.std(lamps):.1f} W. The standard error "
             f"would be {summary.loc['heat', 'sd'] / math.sqrt(rows):.1f} W",
-            "Standard deviations under the wrong name.",
+            "The spreads are standard deviations under the wrong name.",
         ),
         Erratum(
-            "Table 2",
+            _MEAN_HOUR,
             f"Mean hour {hour:.3f}",
             f"{rows} whole hours can average {math.floor(hour * rows) / rows:.3f} or "
             f"{math.ceil(hour * rows) / rows:.3f}",
-            f"Rounded to {hour:.2f}, and then given a third decimal. Nothing depends on it.",
+            f"It seems rounded to {hour:.2f}, and given a third decimal. Nothing depends on it.",
         ),
     ]
 

@@ -1,6 +1,6 @@
 """The paper's ten figures, and that of the fair test."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise, product
 from typing import Any
 
@@ -12,6 +12,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import NullFormatter
 from sklearn.tree import DecisionTreeRegressor
 
+from replications.common.intervals import Estimate
 from replications.common.report import plotting
 from replications.common.report.plotting import COLOURS, GREY, PALE, WARM, arrow, node
 from replications.piglet_temperature.baselines import BASELINES
@@ -84,7 +85,7 @@ def environment(rows: pd.DataFrame) -> Figure:
             ax.errorbar(hours, by_hour["mean"], by_hour["sem"], **style)
         ax.set(xlabel=VARIABLES["hour"].axis, ylabel=VARIABLES[name].axis)
         ax.locator_params(axis="x", integer=True)
-    plotting.letter(axes, [VARIABLES[name].symbol for name in names])
+    plotting.letter(axes, [VARIABLES[name].name for name in names])
     plotting.legend_above(figure)
     return figure
 
@@ -120,7 +121,7 @@ def learning_curves(curves: Mapping[Key, pd.DataFrame | None]) -> Figure:
     for ax in axes[::2]:
         ax.set(ylabel="MSE (°C²)", ylim=(0, None))
     for ax in axes[-2:]:
-        ax.set_xlabel("Iteration (trees or epochs)")
+        ax.set_xlabel("Iteration (trees or epochs), log scale")
     names = {"train_mse": "training", "test_mse": "test"}
     plotting.letter(axes, [f"{short_name(target)}, {names[part]}" for target, part in parts])
     plotting.legend_above(figure)
@@ -183,7 +184,7 @@ def sweeps(rows: pd.DataFrame, target: str, responses: Mapping[Key, Any]) -> Fig
         ax.set_xlabel(VARIABLES[name].axis)
     for ax in axes[::2]:
         ax.set_ylabel(VARIABLES[target].axis)
-    plotting.letter(axes, [VARIABLES[name].symbol for name in RANGES])
+    plotting.letter(axes, [VARIABLES[name].name for name in RANGES])
     plotting.legend_above(figure, columns=6)
     return figure
 
@@ -216,4 +217,29 @@ def held_out_errors(fair: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Figu
     for ax in axes[-3:]:
         ax.set(xlabel="RMSE (°C)", xlim=(0, None))
     plotting.letter(axes, [f"{short_name(t)}, new {noun}" for noun, t in parts])
+    return figure
+
+
+def main_errors(
+    refits: Mapping[str, Sequence[float]],
+    printed: Sequence[float],
+    held_out: Mapping[str, Sequence[Estimate]],
+    noun: str,
+) -> Figure:
+    """`held_out` is by a method's label, and like `printed` has a value for each target."""
+    figure, axes = plotting.panels(1, 1 + bool(held_out), 3.1, sharey=True)
+    names = [short_name(target) for target in TARGETS]
+    for row, errors in enumerate(refits.values()):
+        heights = row + np.linspace(-0.2, 0.2, len(errors) + 2)[1:-1]
+        axes[0].plot(errors, heights, "o", color=COLOURS[5], markersize=3, label="Our refits")
+    axes[0].plot(printed, range(len(names)), "k|", markersize=24, mew=1.8, label="Printed")
+    axes[0].set(xlabel="Error of group means (%)", xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
+    axes[0].set_yticks(range(len(names)), names)
+    for series, (label, errors_in_c) in enumerate(held_out.items()):
+        shift, style = 0.22 * (series - (len(held_out) - 1) / 2), plotting.point_style(series)
+        plotting.interval_rows(axes[1], names, errors_in_c, shift, label=label, **style)
+    if held_out:
+        axes[1].set(xlabel="RMSE of single readings (°C)", xlim=(0, None))
+    plotting.letter(axes, ["As published", f"Fair test: new {noun}"][: len(axes)])
+    plotting.legend_above(figure)
     return figure

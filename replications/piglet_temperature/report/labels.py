@@ -21,6 +21,21 @@ _METHODS = {
     "stratum_mean": "Stratum mean",
     "mean": "Training mean",
 }
+ABBREVIATIONS = {
+    "Tr, Ts, Th": "Rectal, skin and hair-coat temperature",
+    "Ta, Tg, RH": "Air temperature, black-globe temperature and relative humidity",
+    "GLM": "Generalised linear model: here linear regression with an elastic-net penalty",
+    "RF": "Random forest",
+    "GBM": "Gradient boosting machine",
+    "DNN": "Deep neural network",
+    "Stratum": "All readings at one hour and one lamp power",
+    "Least squares": "Ordinary linear regression on the same four inputs",
+    "Chosen in training": "The paper's method in the fair test: its search picks the algorithm and "
+    "the settings without seeing the held-out rows",
+    "MSE": "Mean squared error",
+    "Skill": "The share of a baseline's squared error that a method removes",
+    "H2O": "The machine-learning library that the paper uses",
+}
 
 
 def method_label(name: str) -> str:

@@ -37,7 +37,7 @@ def table1() -> Table:
         "From": table["low"].map(_shown),
         "To": table["high"].map(_shown),
     }
-    caption = "The ranges that the random search draws from; neurons and dropout for each layer."
+    caption = "The ranges that the random search draws from. Neurons and dropout are per layer."
     return Table("table1", caption, pd.DataFrame(frame), source=PRINTED)
 
 
@@ -56,7 +56,8 @@ def table2(description: Description) -> Table:
     }
     caption = (
         "Means, spreads and outliers, beside the paper's. An outlier lies over "
-        f"{OUTLIER_Z} SD from the mean, and is kept. What the paper calls an SEM is the SD."
+        f"{OUTLIER_Z} SD from the mean, and is kept. The paper's “SEM” (standard error of the "
+        "mean) is in fact the SD."
     )
     return Table("table2", caption, pd.DataFrame(frame))
 
@@ -194,6 +195,10 @@ def _first_and_range(values: list[float]) -> Estimate:
     return Estimate(values[0], min(values), max(values))
 
 
+def has_intervals(held_out: HeldOut) -> bool:
+    return pd.notna(held_out.metrics[TARGETS[0]]["mean"]["rmse"].low)
+
+
 def fair_test_table(name: str, held_out: HeldOut) -> Table:
     headings = {
         "rmse": "RMSE (°C)",
@@ -213,11 +218,11 @@ def fair_test_table(name: str, held_out: HeldOut) -> Table:
         + ", ".join(f"{method_label(m)} in {n}" for m, n in Counter(chosen).most_common())
         for target, chosen in held_out.choices.items()
     )
-    caption = text("fair_test_table", groups=held_out.noun)
+    caption = text("fair_test_table", groups=held_out.noun, intervals=has_intervals(held_out))
     if SELECTED in held_out.metrics[TARGETS[0]]:
         caption += (
-            f" “{method_label(SELECTED)}” takes each fold's best method by its inner validation. "
-            f"Over all folds and {held_out.seeds} seeds, that is: "
+            f" “{method_label(SELECTED)}” is the algorithm that does best within each fold's "
+            f"training part. Over all folds and {held_out.seeds} seeds, the choices were: "
             f"{choices}."
         )
     return Table(name, caption, pd.DataFrame(rows), 2)

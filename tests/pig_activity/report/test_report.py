@@ -8,7 +8,6 @@ from sklearn.dummy import DummyRegressor
 from replications.benchmark.run import Run
 from replications.common.article import Figure, Unavailable
 from replications.common.data import Data
-from replications.common.intervals import Estimate
 from replications.common.report.published import printed_table
 from replications.common.running.tasks import Runner
 from replications.pig_activity.baselines import BASELINES
@@ -18,7 +17,7 @@ from replications.pig_activity.report.claims import claims
 from replications.pig_activity.report.finding import wild_leaves
 from replications.pig_activity.report.labels import PAPER_METHODS
 from replications.pig_activity.report.statements import WINDOWS
-from replications.pig_activity.results import Case, Evaluation
+from replications.pig_activity.results import Case, Evaluation, Trace
 from replications.pig_activity.series import stationarity
 from replications.pig_activity.study import STUDY
 from replications.suite.catalogue import build_methods
@@ -108,11 +107,28 @@ def test_a_small_herd_is_ranked_but_not_tested(verdicts, animals):
     assert found["windows_differ"] == found["ensemble_wins_w48"] == "untestable"
 
 
-@pytest.mark.parametrize(("worst", "scale"), [(2, "linear"), (1000, "log")])
-def test_one_wild_model_does_not_flatten_a_figure(worst, scale):
+@pytest.mark.parametrize(("worst", "notes"), [(1.9, 0), (1000, 1)])
+def test_one_wild_model_does_not_flatten_a_figure(worst, notes):
     table = pd.DataFrame({"lr": [1, 1.1, 1.2], "lightgb": [1, 1, worst], "mean": 1})
     for draw in (figures.boxes_by_window, lambda t, u: figures.protocols_by_window({"a": t}, u)):
-        assert draw({48: table, 168: table}, "MAE").axes[0].get_yscale() == scale
+        ax = draw({48: table, 168: table}, "MAE").axes[0]
+        assert ax.get_ylim()[1] < 2.1 and ax.get_yscale() == "linear"
+        assert sum("off the scale" in text.get_text() for text in ax.texts) == notes
+
+
+def test_methods_stand_apart_at_a_single_window():
+    table = pd.DataFrame({"lr": [1.0], "knn": [1.0], "mean": 1})
+    lines = figures.protocols_by_window({"a": {168: table}}, "MAE").axes[0].lines
+    x = {line.get_label(): line.get_xdata() for line in lines}
+    assert x["LR"] != x["KNN"]
+
+
+def test_a_wild_forecast_does_not_hide_the_actual_series():
+    time = np.datetime64("2020") + np.arange(4) * np.timedelta64(10, "m")
+    trace = Trace(time, np.arange(4), np.array([50.0, 60, 55, 52]), np.array([50, 3e4, -2e4, 55]))
+    ax = figures.forecast(trace, "g").axes[0]
+    assert np.ptp(ax.get_ylim()) < 20
+    assert "−20,000 to 30,000" in ax.texts[0].get_text()
 
 
 def test_every_printed_result_has_a_claim(verdicts):
@@ -133,8 +149,8 @@ def test_every_reading_of_the_error_is_in_the_range_that_we_state():
     peaked *= 0.025 / peaked.std()
     last = errata.readings_of_the_error().iloc[-1]
     assert last["MAE of its mean (g)"] == pytest.approx(np.abs(peaked).mean(), rel=3e-3)
-    assert "0.02 to 0.04 g" in errata.what_the_error_needs()
-    assert "from 0 to 0.94" in errata.what_the_error_needs()
+    needs = errata.what_the_error_needs()
+    assert list(needs.values()) == pytest.approx([0.018, 0.04, 0, 0.94, 0.68], abs=0.004)
 
 
 def test_an_error_may_be_cut_off_in_print_and_has_no_verdict_on_generated_pigs(verdicts):
@@ -154,12 +170,6 @@ def test_wilcoxon_and_holm_on_a_case_that_can_be_counted():
     assert by_animal.paired_tests(table[:4], [("always", "base")])["p"].isna().all()
 
 
-def test_a_winner_must_beat_every_baseline():
-    differences = [Estimate(value) for value in (-1, -1, -1, -1, -1, 1)]
-    tests = {"first": list("aabbcc"), "holm": [0.01, 0.01, 0.01, 0.2, 0.01, 0.01]}
-    assert by_animal.winners(pd.DataFrame(tests).assign(difference=differences)) == ["a"]
-
-
 def test_adf_tells_a_random_walk_from_noise():
     noise = np.random.default_rng(0).normal(size=800)
     plain, walk = stationarity(noise), stationarity(noise.cumsum())
@@ -175,7 +185,7 @@ def test_one_animal_and_one_method_give_a_report_without_tests(readings, small):
     assert article.scores["low"].isna().all()
     assert set(article.scores["task"]) == {"w6", "w12"}
     assert set(article.scores["unit"]) == {"1", "all"}
-    assert "no intervals or tests" in article.finding[2]
+    assert "no intervals or tests" in " ".join(article.finding)
     assert not article.predictions.duplicated(["protocol", "task", "method", "time"]).any()
 
 
@@ -192,7 +202,7 @@ def test_the_finding_says_where_linear_leaves_run_wild(readings, small, herd_fro
     herd = herd_from(readings)
     assert wild_leaves(invented(herd, settings, {"lightgb": 5})) == []
     (told,) = wild_leaves(invented(herd, settings, {"lightgb": 7}))
-    assert "for 2 of 2 animals" in told
+    assert "For 2 of 2 animals" in told
 
 
 def test_fair_windows_cuts_our_additions_and_changes_no_score(readings, small):
@@ -205,3 +215,12 @@ def test_fair_windows_cuts_our_additions_and_changes_no_score(readings, small):
     kept = whole[~ours | (whole["task"] == f"w{max(small.windows)}")]
     assert len(kept) < len(whole)
     pd.testing.assert_frame_equal(cut, kept.reset_index(drop=True))
+
+
+def test_without_the_ensemble_the_answer_is_about_the_method_that_ran(readings, small):
+    article = article_of(readings, {"lr": LR()}, small)
+    scores = article.scores.query("protocol == 'leak_free' and task == 'w12' and metric == 'mae'")
+    mae = scores.query("method == 'lr' and unit == 'all' and horizon.isna()")["value"].item()
+    assert "the paper's LR forecast 0.5 h of activity" in article.answer
+    assert f"error of {mae:.4f} g" in article.answer
+    assert next(iter(article.glance.scores.values())).value == mae
