@@ -32,7 +32,9 @@ def against_chance(name: str, by_method: ByMethod, words: Words, note: str = "")
 
 
 def _draw(by_method: ByMethod, events: str) -> matplotlib.figure.Figure:
-    figure, axes = plotting.panels(1, 3, 1.25 + 0.27 * len(by_method), sharey=True)
+    figure, axes = plotting.panels(
+        1, 3, 1.25 + 0.27 * len(by_method), sharey=True, gridspec_kw={"wspace": 0.08}
+    )
     labels, every = list(by_method), list(by_method.values())
     panels = {
         "auc": ("AUC (higher is better)", [0.5] * len(every)),

@@ -78,11 +78,12 @@ def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
     by_method = fair.predictions.groupby("method", sort=False)[["prediction", "alarm"]]
     held_out = {str(name): rows.reset_index(drop=True) for name, rows in by_method}
     unscored = (~fair.test.scored.any(axis=1)).sum()
+    key = "The trailing sum is the plain count of posture changes." * (PLAIN in fair.metrics)
     labelled = {method_label(name): own for name, own in alarmed(fair).items()}
     return [
         *paragraphs("fair_test", hours=hours, scored=fair.test.scored.sum(), unscored=unscored),
         *(
-            [alarm_figure.against_chance(KEY_FIGURE, labelled, words(fair.test))]
+            [alarm_figure.against_chance(KEY_FIGURE, labelled, words(fair.test), key)]
             if labelled
             else []
         ),

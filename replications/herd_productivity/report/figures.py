@@ -64,7 +64,7 @@ def gains() -> Figure:
             found = [gain_over_mean(sd, target, centred=bool(series)) for sd in sds]
             ax.plot(sds, found, label=label, **plotting.line_style(series))
         ax.set_xlabel("Assumed residual sd (g/day)")
-    axes[0].set(ylabel="Error below a four-quarter mean's (%)", ylim=(0, None))
+    axes[0].set(ylabel="Less error than a\nfour-quarter mean (%)", ylim=(0, None))
     plotting.letter(axes, ["Next quarter's report", "Next quarter's underlying level"])
     plotting.legend_above(figure)
     return figure

@@ -59,7 +59,7 @@ def _style(name: str, table: pd.DataFrame) -> dict[str, Any]:
 def _cut_off(ax: Axes, errors: pd.DataFrame, among: pd.DataFrame) -> tuple[float, float]:
     """Keeps wild errors from flattening the others, on an axis that suits all those `among`.
 
-    Returns the highest error that is drawn to scale, and the height at which to mark the rest.
+    Returns the highest error that is drawn to scale, and the room above it for marking the rest.
     """
     shown = [*_methods(among), "mean"]
     among = among[shown]
@@ -69,7 +69,7 @@ def _cut_off(ax: Axes, errors: pd.DataFrame, among: pd.DataFrame) -> tuple[float
         ax.set_ylim(max(ceiling - 1.05 * span, 0), ceiling + 0.27 * span)
     if (highest := errors[shown].max().max()) > ceiling:
         _note(ax, f"▲ off the scale, up to {rounded(highest)}")
-    return ceiling, ceiling + 0.09 * span
+    return ceiling, 0.18 * span
 
 
 def _note(ax: Axes, text: str) -> None:
@@ -85,11 +85,14 @@ def _lines(ax: Axes, tables: ByWindow, among: pd.DataFrame | None = None) -> Non
     """The methods stand side by side at each window. The axis also suits the means `among`."""
     means = _means(tables)
     names, reach = _methods(means), 0.4 if len(means) == 1 else 0.15
-    ceiling, marks = _cut_off(ax, means, means if among is None else among)
+    ceiling, room = _cut_off(ax, means, means if among is None else among)
+    wild = [name for name in names if means[name].max() > ceiling]
+    marks = dict(zip(wild, ceiling + np.linspace(0, room, len(wild) + 2)[1:-1], strict=True))
     for offset, name in zip(np.linspace(-reach, reach, len(names) + 2)[1:-1], names, strict=True):
         x, style, is_off = means.index + offset, _style(name, means), means[name] > ceiling
         ax.plot(x, means[name].mask(is_off), label=method_label(name), **style)
-        ax.plot(x[is_off], [marks] * is_off.sum(), "^", color=style["color"], markersize=5)
+        if name in wild:
+            ax.plot(x[is_off], [marks[name]] * is_off.sum(), "^", color=style["color"])
     x = means.index if len(means) > 1 else [-reach, reach]
     ax.plot(x, np.resize(means["mean"], len(x)), label=method_label("mean"), **_REFERENCE)
     ax.set_xticks(means.index, map(str, tables))
@@ -98,9 +101,9 @@ def _lines(ax: Axes, tables: ByWindow, among: pd.DataFrame | None = None) -> Non
 
 def _boxes(ax: Axes, table: pd.DataFrame, among: pd.DataFrame | None = None) -> None:
     names = _methods(table)
-    ceiling, marks = _cut_off(ax, table, table if among is None else among)
+    ceiling, room = _cut_off(ax, table, table if among is None else among)
     off = np.flatnonzero(table[names].max() > ceiling) + 1
-    ax.plot(off, [marks] * len(off), "^", color="black", markersize=5)
+    ax.plot(off, [ceiling + room / 2] * len(off), "^", color="black", markersize=5)
     if len(table) < MIN_UNITS:
         for position, name in enumerate(names, 1):
             errors = table[name][table[name] <= ceiling]

@@ -232,7 +232,7 @@ def main_errors(
     for row, errors in enumerate(refits.values()):
         heights = row + np.linspace(-0.2, 0.2, len(errors) + 2)[1:-1]
         axes[0].plot(errors, heights, "o", color=COLOURS[5], markersize=3, label="Our refits")
-    axes[0].plot(printed, range(len(names)), "k|", markersize=24, mew=1.8, label="Printed")
+    axes[0].plot(printed, range(len(names)), "k|", markersize=16, mew=1.8, label="Printed")
     axes[0].set(xlabel="Error of group means (%)", xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
     axes[0].set_yticks(range(len(names)), names)
     for series, (label, errors_in_c) in enumerate(held_out.items()):
