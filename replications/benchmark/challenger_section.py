@@ -132,7 +132,7 @@ def _table(standings: Standings, unlisted: Collection[str]) -> Table:
             "Challenger's score": matchup.scores.values[CHALLENGER],
             "Challenger − rival": matchup.scores.difference(CHALLENGER, name).estimate,
             "The challenger is": matchup.outcome(CHALLENGER, name),
-            "Corrected p": matchup.p(CHALLENGER, name),
+            "Corrected p": matchup.gain(CHALLENGER, name).p,
         }
         for matchup in standings.matchups
         for name in _rivals(matchup, unlisted)

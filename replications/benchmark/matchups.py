@@ -12,7 +12,7 @@ import pandas as pd
 
 from replications.benchmark.kinds import Kind
 from replications.benchmark.run import Run
-from replications.benchmark.verdict import LEVEL, Gain, against
+from replications.benchmark.verdict import Gain, against, over_chance
 from replications.common.article import Glance
 from replications.common.intervals import Estimate
 from replications.common.methods import CHALLENGER
@@ -31,9 +31,25 @@ RELATIONS: Mapping[Outcome, str] = {
 RULE = (
     "One method is called clearly better than another only if a paired test gives p < 0.05, after "
     "Holm's correction for all the methods that are tested against that other one. Confidence "
-    "intervals are not corrected, so an interval can suggest a difference that is not called clear."
+    "intervals are not corrected, so one can suggest a difference that is not called clear."
 )
+PLANNED = (
+    f"{RULE} The test of the paper's method against {{}} was fixed beforehand, and needs no "
+    "correction."
+)
+"""To be formatted with the name of the study's baseline."""
 NOT_TESTED = "Not tested in this run"
+
+
+def outcome_of(gain: Gain) -> Outcome:
+    if math.isnan(gain.p):
+        return "too few to tell"
+    return "better" if gain.clear else "worse" if gain.clear_loss else "no clear difference"
+
+
+def against_chance(auc: Estimate | None) -> list[Outcome]:
+    """Like `Standings.outcomes`. Random scores would only add their noise to an AUC of 0.5."""
+    return [outcome_of(over_chance(auc))] if auc else []
 
 
 @dataclass(frozen=True)
@@ -66,20 +82,20 @@ class Matchup:
         """The first of equals."""
         return (self.scores.values[list(methods)] * (1 if self.higher_is_better else -1)).idxmax()
 
-    def p(self, first: str, second: str) -> float:
-        """Corrected, of the test whether the one that is ahead beats the other."""
-        ahead, behind = (first, second) if self._leads(first, second) else (second, first)
-        if behind not in self._gains:
-            self._gains[behind] = against(self.scores, self.higher_is_better, behind)
-        return self._gains[behind][ahead].p
+    def gain(self, first: str, second: str) -> Gain:
+        """The first method's. Its corrected p is of whether the one ahead beats the other."""
+        if not self._leads(first, second):
+            lead = self._against(first)[second]
+            return Gain(Estimate(-lead.estimate.value), lead.p)
+        return self._against(second)[first]
 
     def outcome(self, first: str, second: str) -> Outcome:
-        """Of the first method."""
-        if math.isnan(p := self.p(first, second)):
-            return "too few to tell"
-        if p >= LEVEL:
-            return "no clear difference"
-        return "better" if self._leads(first, second) else "worse"
+        return outcome_of(self.gain(first, second))
+
+    def _against(self, reference: str) -> dict[str, Gain]:
+        if reference not in self._gains:
+            self._gains[reference] = against(self.scores, self.higher_is_better, reference)
+        return self._gains[reference]
 
     def ahead_of(self, method: str) -> list[str]:
         return [name for name in self.methods if self._leads(name, method)]
@@ -98,6 +114,8 @@ class Standings:
     """Its name inside a sentence, such as "the paper's model"."""
     label: Callable[[str], str]
     units: str
+    baseline: str | None = None
+    """The one that the paper's method was always going to be tested against."""
 
     @property
     def main(self) -> list[Matchup]:
@@ -111,7 +129,13 @@ class Standings:
 
     def outcomes(self, rival: str) -> list[Outcome]:
         """Of the paper's method, on each main measure."""
-        return [m.outcome(self.champion, rival) for m in self.main if rival in m.methods]
+        found = []
+        for matchup in (m for m in self.main if rival in m.methods):
+            gain = matchup.gain(self.champion, rival)
+            if rival == self.baseline and gain.estimate.value > 0:
+                gain = gain._replace(p=matchup.scores.difference(self.champion, rival).p)
+            found.append(outcome_of(gain))
+        return found
 
     def verdict(self, outcomes: Mapping[str, Sequence[Outcome]]) -> str:
         """A few words, from the outcomes against each rival by its name, the weakest first."""

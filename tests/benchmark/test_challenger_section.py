@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -110,6 +111,9 @@ def test_a_narrow_win_among_many_rivals_is_not_called_one():
         assert (table["The challenger is"][0] == "better") == wins
         assert ("clearly better than the 4.0" in paragraph(found)) == wins
         assert ("the challenger is clearly better" in beaten_by(found, run, str, "")) == wins
+    among = standings(crowd, "challenger")
+    assert among.outcomes("close") == ["no clear difference"]
+    assert replace(among, baseline="close").outcomes("close") == ["better"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ ByMethod = Mapping[str, Mapping[str, Estimate]]
 """Scores by a method's label, and then by metric."""
 
 
-def against_chance(name: str, by_method: ByMethod, words: Words, note: str = "") -> Figure:
+def beside_chance(name: str, by_method: ByMethod, words: Words, note: str = "") -> Figure:
     shown = ("auc", "events_warned", "events_warned_by_chance", "quiet_time_alarmed")
     scores = {label: {key: own[key] for key in shown} for label, own in by_method.items()}
     has_bars = any(not math.isnan(own["auc"].low) for own in scores.values())

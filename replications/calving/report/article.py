@@ -40,7 +40,7 @@ def article(run: Run[CalvingSettings], results: Results) -> Article:
     replication = Article(
         answer=finding.answer(run, example, fair, standings),
         key_figure=fair_report.KEY_FIGURE if fair_report.alarmed(fair) else "herd_profile",
-        summary=finding.summary(example, standings),
+        summary=finding.summary(example, fair, standings),
         glance=standings.glance(
             aucs, fair_report.PLAIN if fair_report.PLAIN in aucs else "never", 2
         ),

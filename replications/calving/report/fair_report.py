@@ -7,7 +7,7 @@ import pandas as pd
 
 from replications.benchmark.events import alarm_figure, alarm_measures
 from replications.benchmark.events.scoring import Metrics
-from replications.benchmark.matchups import RULE
+from replications.benchmark.matchups import PLANNED
 from replications.calving.leak_free import FairResults, HeldOutCows
 from replications.calving.report import figures
 from replications.calving.report.labels import MEASURES, method_label, paragraph, paragraphs
@@ -83,12 +83,12 @@ def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
     return [
         *paragraphs("fair_test", hours=hours, scored=fair.test.scored.sum(), unscored=unscored),
         *(
-            [alarm_figure.against_chance(KEY_FIGURE, labelled, words(fair.test), key)]
+            [alarm_figure.beside_chance(KEY_FIGURE, labelled, words(fair.test), key)]
             if labelled
             else []
         ),
         alarms_table(fair, "fair_alarms"),
-        RULE,
+        PLANNED.format("chance"),
         scores_table(fair),
         Figure(
             "alarms",

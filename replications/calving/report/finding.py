@@ -1,7 +1,7 @@
 """What a run found: the answer, the finding, and the study's row of the index."""
 
 from replications.benchmark.events import alarm_measures
-from replications.benchmark.matchups import Outcome, Standings, beaten_by, versus
+from replications.benchmark.matchups import Outcome, Standings, against_chance, beaten_by, versus
 from replications.benchmark.run import Run
 from replications.calving.challenger import OwnBaseline
 from replications.calving.data import BORCHERS2017
@@ -15,9 +15,10 @@ from replications.common.article import Headline, Summary
 from replications.common.report.published import printed_value
 
 
-def _outcomes(standings: Standings) -> dict[str, list[Outcome]]:
+def _outcomes(fair: FairResults | None, standings: Standings) -> dict[str, list[Outcome]]:
+    metrics = fair.metrics.get("hmm", {}) if fair else {}
     return {
-        "chance": standings.outcomes("never"),
+        "chance": against_chance(metrics.get("auc")),
         "a plain count": standings.outcomes(fair_report.PLAIN),
     }
 
@@ -39,15 +40,18 @@ def answer(run: Run, example: WorkedExample, fair: FairResults | None, standings
         synthetic=run.data.origin == "synthetic",
         metrics=metrics,
         warned=alarm_measures.warned,
-        against=versus(_outcomes(standings)),
+        against=versus(_outcomes(fair, standings)),
     )
 
 
-def summary(example: WorkedExample, standings: Standings) -> Summary:
+def summary(example: WorkedExample, fair: FairResults | None, standings: Standings) -> Summary:
     comes_out = "comes out" if _comes_out(example) else "differs"
     replication = f"Worked example {comes_out}; main scores cannot be checked"
     return Summary(
-        "University of Miyazaki 2021", replication, True, standings.verdict(_outcomes(standings))
+        "University of Miyazaki 2021",
+        replication,
+        True,
+        standings.verdict(_outcomes(fair, standings)),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from replications.benchmark.challenger_section import with_challenger
-from replications.benchmark.matchups import RULE, Matchup, Standings
+from replications.benchmark.matchups import PLANNED, Matchup, Standings
 from replications.benchmark.run import Run
 from replications.benchmark.scores import estimates_in
 from replications.common.article import (
@@ -89,7 +89,9 @@ def _standings(predictions: pd.DataFrame, traits: Iterable[str]) -> Standings:
         rmse, log_score = KIND.paired(rows), KIND.paired(rows, "log_score")
         errors.append(Matchup(f"RMSE for {label.lower()} ({unit})", rmse, False, digits + 1))
         densities.append(Matchup(f"log score for {label.lower()}", log_score, True, 3, False))
-    return Standings(errors + densities, "network", "the fitted network", method_label, KIND.units)
+    return Standings(
+        errors + densities, "network", "the fitted network", method_label, KIND.units, REFERENCE
+    )
 
 
 def _glance(standings: Standings, everyone: ByTrait) -> Glance | None:
@@ -142,7 +144,10 @@ def _exhibits(residual_sd: float) -> list[Item]:
 
 
 def _fair_test_items(run: Run[HerdSettings], results: Results, fair: ByTrait) -> list[Item]:
-    items: list[Item] = [*texts("fair_test", quarters=run.settings.fair_test.last_quarters), RULE]
+    items: list[Item] = [
+        *texts("fair_test", quarters=run.settings.fair_test.last_quarters),
+        PLANNED.format("the four-quarter mean"),
+    ]
     if any(np.ptp(records.latest) for records in results.records.values()):
         items.append(text("uneven_ends"))
     items += [

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from replications.benchmark.challenger_section import with_challenger
-from replications.benchmark.matchups import RULE
+from replications.benchmark.matchups import PLANNED
 from replications.benchmark.run import Run
 from replications.common.article import (
     SCHEMATIC,
@@ -230,7 +230,7 @@ def _fair_test(evaluation: Evaluation) -> list[Item]:
     tests = pd.concat(by_animal.against_baselines(evaluation, w) for w in longest_first)
     return [
         *paragraphs("fair_test", folds=settings.stack_folds),
-        RULE,
+        PLANNED.format("the training mean"),
         Figure(
             "fair_errors",
             paragraph("fair_errors", window=window, bars=has_intervals),

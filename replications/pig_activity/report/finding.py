@@ -55,7 +55,7 @@ class Finding:
         theirs = [name for name in matchups[0].methods if name in PAPER_METHODS]
         champion = matchups[0].best(theirs) if theirs and "ensemble" not in theirs else "ensemble"
         called = f"the paper's {'ensemble' if champion == 'ensemble' else method_label(champion)}"
-        return Standings(matchups, champion, called, method_label, KIND.units)
+        return Standings(matchups, champion, called, method_label, KIND.units, KIND.baseline)
 
     @property
     def is_cattle(self) -> bool:

@@ -112,7 +112,7 @@ def exhibits(trial: Trial, evaluation: Evaluation) -> list[Item]:
             "figure4",
             "ROC curve day by day, at thresholds of 0.01 to 1. The paper's AUC is the area under "
             "the part that is drawn. Averaged over the random starts of the networks, that gives "
-            f"{finding.against_chance(starts)}.",
+            f"{finding.papers_auc(starts)}.",
             partial(figures.roc_curve, name, *curves, (1 - best.specificity, best.sensitivity)),
         ),
         tables.table_s1(trial.sources),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from replications.benchmark.events import alarm_figure, alarm_measures
 from replications.benchmark.events.scoring import Metrics
-from replications.benchmark.matchups import RULE
+from replications.benchmark.matchups import PLANNED
 from replications.common.article import Figure, Item, Table
 from replications.common.methods import SELECTED
 from replications.common.over_seeds import SEED_NUMBER
@@ -114,8 +114,8 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
             chosen=_chosen(fair),
             own_days=OWN_DAYS,
         ),
-        RULE,
-        alarm_figure.against_chance(KEY_FIGURE, main, words(fair), key),
+        PLANNED.format("chance"),
+        alarm_figure.beside_chance(KEY_FIGURE, main, words(fair), key),
         alarms_table("fair_alarms", fair),
         "FIXED uses no sensor, only the treatments and the week. Each of its alarms lasts for "
         "weeks, so they are few and begin early, but they are on for much of the quiet time.",

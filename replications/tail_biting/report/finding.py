@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from replications.benchmark.events import alarm_measures
-from replications.benchmark.matchups import Outcome, Standings, beaten_by, versus
+from replications.benchmark.matchups import Outcome, Standings, against_chance, beaten_by, versus
 from replications.benchmark.run import Run
 from replications.common.article import Headline, Summary
 from replications.common.methods import SELECTED
@@ -20,14 +20,8 @@ from replications.tail_biting.report.printed import CHANCE_BY_DAY, FOUR_SENSORS,
 
 
 def _outcomes(fair: FairResults, standings: Standings) -> dict[str, list[Outcome]]:
-    """Chance is exactly 0.5. A test against the random scores would only add their noise."""
-    if SELECTED not in fair.metrics:
-        return {}
-    auc = fair.metrics[SELECTED]["auc"]
-    chance: Outcome = "too few to tell" if math.isnan(auc.low) else "no clear difference"
-    if auc.low > 0.5 or auc.high < 0.5:
-        chance = "better" if auc.low > 0.5 else "worse"
-    return {"chance": [chance], "pen treatments alone": standings.outcomes(FIXED)}
+    auc = fair.metrics.get(SELECTED, {}).get("auc")
+    return {"chance": against_chance(auc), "pen treatments alone": standings.outcomes(FIXED)}
 
 
 def _of_the_paper(checked: Sequence[Claim]) -> dict[str, float]:
@@ -97,12 +91,12 @@ def finding(
         starts=len(starts),
         found=over_starts(start.performance.rank_auc for start in starts),
         chance=over_starts(start.chance.rank_auc for start in starts).value,
-        as_the_paper=against_chance(starts),
+        as_the_paper=papers_auc(starts),
     )
     return [*told, *fair_report.finding(fair, versus(_outcomes(fair, standings)))]
 
 
-def against_chance(starts: list[DayLevel]) -> str:
+def papers_auc(starts: list[DayLevel]) -> str:
     """The paper's AUC over the random starts, to follow "gives"."""
     found = over_starts(start.performance.auc for start in starts).value
     chance = over_starts(start.chance.auc for start in starts).value
