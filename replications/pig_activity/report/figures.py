@@ -18,8 +18,8 @@ from replications.common.report.plotting import COLOURS, GREY, PALE
 from replications.pig_activity.baselines import BASELINES
 from replications.pig_activity.report.by_animal import WILD
 from replications.pig_activity.report.labels import (
-    NAMES,
     PAPER_METHODS,
+    SPELT_OUT,
     method_label,
     metric_label,
     rounded,
@@ -271,7 +271,9 @@ def fair_errors(
     figure, axes = plotting.panels(1, 2, 1.2 + 0.19 * len(errors), sharey=True)
     values = pd.Series({name: error.value for name, error in errors.items()})
     names = list(values.dropna().sort_values().index)
-    labels = [f"{NAMES[n]} ({method_label(n)})" if n in NAMES else method_label(n) for n in names]
+    labels = [
+        f"{SPELT_OUT[n]} ({method_label(n)})" if n in SPELT_OUT else method_label(n) for n in names
+    ]
     percent = {name: Estimate(*(100 * x for x in skill[:3])) for name, skill in skills.items()}
     for ax, found in zip(axes, (errors, percent), strict=True):
         for series, kind in enumerate(("Method", "Naive baseline")):

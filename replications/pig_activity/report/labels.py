@@ -27,7 +27,7 @@ _BASELINES = {
     "time_of_day": "Time of day",
 }
 PROTOCOLS = {"paper": "As published", "leak_free": "Fair test", "shuffled": "Shuffled (leaks)"}
-NAMES = {
+SPELT_OUT = {
     "lr": "Linear regression",
     "knn": "k-nearest neighbours",
     "lstm": "Long short-term memory network",
@@ -36,7 +36,7 @@ NAMES = {
     "gboost": "Gradient boosting",
     "lightgb": "Gradient boosting with linear leaves",
 }
-ABBREVIATIONS = {PAPER_METHODS[method]: name for method, name in NAMES.items()} | {
+ABBREVIATIONS = {PAPER_METHODS[method]: name for method, name in SPELT_OUT.items()} | {
     "Ensemble": "The paper's proposal: a linear regression on the forecasts of RF, KNN and LightGB",
     "w, h": "The window of past values that a forecast sees, and how far it looks ahead, both in "
     "ten-minute steps. w = 168 is 28 hours",

@@ -56,7 +56,7 @@ def test_forward_filtering_gives_the_printed_path(example):
 
 def test_the_errata_and_remarks_are_recomputed(example):
     assert errata(example)[0].recomputed.startswith("0.472,")
-    for fact in ["6 H in a row", "6 of the printed precisions", "heifer 11: 41.4 h"]:
+    for fact in ["6 high levels in a row", "6 of the printed precisions", "heifer 11: 41.4 h"]:
         assert fact in " ".join(remarks(example))
     assert set(rows_without_negatives(72)) - set(rows_without_negatives(24)) == {"3"}
 

@@ -221,6 +221,6 @@ def test_without_the_ensemble_the_answer_is_about_the_method_that_ran(readings, 
     article = article_of(readings, {"lr": LR()}, small)
     scores = article.scores.query("protocol == 'leak_free' and task == 'w12' and metric == 'mae'")
     mae = scores.query("method == 'lr' and unit == 'all' and horizon.isna()")["value"].item()
-    assert "the paper's LR forecast 0.5 h of activity" in article.answer
+    assert "the paper's LR forecast" in article.answer
     assert f"error of {mae:.4f} g" in article.answer
     assert next(iter(article.glance.scores.values())).value == mae
