@@ -157,14 +157,20 @@ class Standings:
             break
         return capital("; ".join(parts)) if parts else NOT_TESTED
 
-    def glance(self, scores: Mapping[str, Estimate], baseline: str, digits: int) -> Glance | None:
-        """The paper's method, a baseline and the best other method, on the first main measure."""
+    def glance(
+        self, scores: Mapping[str, Estimate], baseline: str, digits: int, called: str = ""
+    ) -> Glance | None:
+        """The paper's method, a baseline and the best other method, on the first main measure.
+
+        The baseline is `called` as in the verdict, where its label is another.
+        """
         if not self.main:
             return None
         matchup, first = self.main[0], [self.champion, baseline]
         others = [name for name in matchup.methods if name not in first]
         shown = first + ([matchup.best(others)] if others else [])
         names = {name: self.label(name) for name in shown} | {self.champion: capital(self.called)}
+        names[baseline] = capital(called or names[baseline])
         found = {names[name]: scores[name] for name in shown if name in scores}
         return Glance(capital(matchup.measure), matchup.higher_is_better, found, digits)
 

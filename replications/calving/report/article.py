@@ -41,9 +41,7 @@ def article(run: Run[CalvingSettings], results: Results) -> Article:
         answer=finding.answer(run, example, fair, standings),
         key_figure=fair_report.KEY_FIGURE if fair_report.alarmed(fair) else "herd_profile",
         summary=finding.summary(example, fair, standings),
-        glance=standings.glance(
-            aucs, fair_report.PLAIN if fair_report.PLAIN in aucs else "never", 2
-        ),
+        glance=standings.glance(aucs, fair_report.PLAIN, 2, "a plain count"),
         headline=finding.headline(run, example, published, fair, standings),
         finding=finding.finding(example, published, fair, run.data.phrase),
         abbreviations=ABBREVIATIONS,

@@ -116,7 +116,7 @@ class Finding:
             return None
         methods = estimates_in(self.results.scores, next(iter(self.results.fair)))[TARGETS[0]]
         errors = {method: metrics["rmse"] for method, metrics in methods.items()}
-        return self.standings.glance(errors, LINEAR, 2)
+        return self.standings.glance(errors, LINEAR, 2, "linear regression")
 
     def headline(self) -> Headline:
         return Headline(

@@ -10,7 +10,6 @@ from replications.common.intervals import Estimate
 from replications.common.methods import CHALLENGER, SELECTED
 from replications.tail_biting import roc
 from replications.tail_biting.ann import Trial
-from replications.tail_biting.baselines import RANDOM
 from replications.tail_biting.ensemble import FIXED
 from replications.tail_biting.protocol import Evaluation, in_range, mean_auc
 from replications.tail_biting.report import fair_report, figures, finding, printed, tables
@@ -42,7 +41,7 @@ def article(run: Run, results: Results) -> Article:
         answer=finding.answer(run, verdicts, fair),
         key_figure="printed_aucs" if synthetic else fair_report.KEY_FIGURE,
         summary=finding.summary(verdicts, fair, standings),
-        glance=standings.glance(aucs, FIXED if FIXED in aucs else RANDOM, 2),
+        glance=standings.glance(aucs, FIXED, 2, "pen treatments alone"),
         headline=finding.headline(run, verdicts, fair, standings),
         finding=finding.finding(trial, published, verdicts, fair, standings, run.data.phrase),
         abbreviations=ABBREVIATIONS,
