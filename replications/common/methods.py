@@ -87,10 +87,16 @@ def lessons() -> Iterator[dict[int, int]]:
         yield taught
 
 
+def note_lesson(method: Any, rows: int) -> None:
+    """Also for a method that was fitted by a worker, or has come from the cache."""
+    if (taught := _TAUGHT.get()) is not None:
+        taught[id(method)] = rows
+
+
 def call(method: Any, part: str, *arguments: Any) -> Any:
     """Calls the method's `fit`, say, on copies of any arrays, which it may change at will."""
-    if part == "fit" and (taught := _TAUGHT.get()) is not None:
-        taught[id(method)] = len(arguments[0]) if isinstance(arguments[0], Sized) else 0
+    if part == "fit" and isinstance(arguments[0], Sized):
+        note_lesson(method, len(arguments[0]))
     copies = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]
     try:
         return getattr(method, part)(*copies)

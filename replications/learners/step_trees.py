@@ -37,7 +37,9 @@ class StepTrees(MultiStep):
             for _ in range(self.trees):
                 booster.update()
             # Rebuilt from its text, a booster lets go of its training buffers.
-            self.boosters_.append(booster.model_from_string(booster.model_to_string()))
+            self.boosters_.append(
+                booster.model_from_string(booster.model_to_string()).free_dataset()
+            )
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:

@@ -21,10 +21,6 @@ class Stack:
     )
     all_steps: bool = False
 
-    @property
-    def keeps_rows(self) -> bool:
-        return any(getattr(base, "keeps_rows", False) for base in self.bases.values())
-
 
 class MetaLearner(NamedTuple):
     weights: np.ndarray

@@ -11,7 +11,7 @@ import pandas as pd
 from replications.benchmark.numbers.predict import Range, value_range
 from replications.benchmark.prediction import final_fits, refuse_failure
 from replications.benchmark.run import Run
-from replications.common.methods import CHALLENGER
+from replications.common.methods import CHALLENGER, note_lesson
 from replications.common.running.tasks import Task
 from replications.common.safeguards.look_ahead import held_out_answer
 from replications.common.seeds import derive_seed
@@ -115,6 +115,9 @@ def fit(run: Run[PigActivitySettings], name: str, herd: Herd) -> Tested:
         work = partial(_fit_and_test, method, split, others, seed)
         tasks[animal] = Task(work, len(split.train), name)
     done = run.runner.run_method("Each animal's model", tasks)
+    for animal, (model, *_) in done.items():
+        for part in model.bases if isinstance(model, Stacked) else [model]:
+            note_lesson(part, len(training[animal].rows))
     return Tested(
         OneEach({animal: one.model for animal, one in done.items()}, levels, lender),
         errors({animal: one.own for animal, one in done.items()}),

@@ -34,6 +34,8 @@ class ErrorLimit(ClassifierMixin, BaseEstimator):
     Its "probability" is the share of training days with a smaller error.
     """
 
+    keeps_rows = True  # one number for each training day
+
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
         self.classes_ = np.array([False, True])
         self.largest_ = np.sort(self._largest(X))
