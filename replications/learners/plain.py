@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,15 +20,15 @@ class Linear(NamedTuple):
         return X @ self.weights.T + self.intercept
 
 
-class Neighbours(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Neighbours:
     """The mean target of the nearest training rows."""
 
     X: np.ndarray
     targets: np.ndarray
     count: int
     search: str
-
-    keeps_rows = True  # type: ignore[misc]
+    keeps_rows = True
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         from sklearn.neighbors import KNeighborsRegressor

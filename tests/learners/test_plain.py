@@ -37,5 +37,5 @@ def test_the_plain_form_predicts_what_the_library_does(made, outputs, seed, monk
     X[:, 0] = 1
     model = made(seed).fit(X, (X[:, 1 : 1 + outputs] + rng.normal(size=(60, outputs))).squeeze())
     kept = plain(model)
-    assert isinstance(kept, tuple)
+    assert kept is not model
     np.testing.assert_allclose(kept.predict(new).squeeze(), model.predict(new), rtol=1e-13)

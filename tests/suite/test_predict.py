@@ -121,6 +121,7 @@ def test_a_users_estimator_needs_no_wrapper(study):
 
 def test_a_cow_gets_the_score_of_her_last_24_hours_in_rows_of_any_length():
     hourly = few_units("calving")[0]["postures"]
+    hourly = hourly.assign(time=hourly["time"].dt.floor("h"))  # since sums follow the clock
     rows = apply("calving", {"postures": hourly}, "trailing_sum").rows
     sums = hourly.groupby("cow")["posture_changes"].rolling(3).sum().to_numpy()
     expected = np.where(hourly.groupby("cow").cumcount() >= 23, sums, np.nan)

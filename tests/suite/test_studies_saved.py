@@ -8,7 +8,8 @@ import pytest
 
 import herdbench as hb
 from replications.common.data import Data
-from replications.common.methods import SELECTED
+from replications.learners import fast
+from replications.learners.plain import plain
 from replications.suite.catalogue import load_study
 from replications.suite.config import options
 from replications.suite.saved import codec, parts
@@ -21,24 +22,33 @@ BUILT_IN = [
     (study, method)
     for study in options("study")
     for method in dict.fromkeys([*hook(study).defaults, *configured(study)[1]])
-    # The piglets' choice is among their four algorithms, and takes as long as they do.
-    if (study, method) != ("piglet_temperature", SELECTED)
+    if study != "piglet_temperature" or method in ("challenger", "glm")
 ]
+
+
+def reloaded(model):
+    content, foreign = codec.pack({"model": model}, lambda _: {})
+    assert not foreign
+    return codec.unpack(content, "model", Trust())
 
 
 @pytest.mark.parametrize(("study", "method"), BUILT_IN)
 def test_a_built_in_method_is_saved_as_our_own_classes_and_predicts_the_same(study, method):
     model = fitted(study, method)
     model = replace(model, at_rate=None) if hasattr(model, "at_rate") else model
-    content, foreign = codec.pack({"model": model}, lambda _: {})
-    loaded, new = (
-        codec.unpack(content, "model", Trust()),
-        Data(as_input(study, few_units(study)[0])),
-    )
-    assert not foreign
+    new = Data(as_input(study, few_units(study)[0]))
     assert bool(parts.keeping_rows(model, {})) == (method in KEEP_ROWS)
-    before, after = (hook(study).apply(one, new).rows for one in (model, loaded))
+    before, after = (hook(study).apply(one, new).rows for one in (model, reloaded(model)))
     pd.testing.assert_frame_equal(after, before, check_exact=True)
+
+
+@pytest.mark.parametrize("learner", [fast.RF(n_trees=5), fast.GBM(n_trees=5), fast.DNN(epochs=2)])
+def test_the_piglets_other_winners_are_saved_too(learner):
+    """Without their search, which is slow."""
+    X = np.random.default_rng(0).normal(size=(80, 4))
+    said = learner.fit(X, X[:, 0]).predict(X)
+    assert np.ptp(said) > 0
+    np.testing.assert_array_equal(reloaded(plain(learner)).predict(X).ravel(), said)
 
 
 class Hoarder:
