@@ -175,7 +175,7 @@ def memory(fitted: Fitted) -> Memory:
     forecast = max(_LOOK_BACK, _WEEK + fitted.window) + STEPS_PER_DAY + fitted.horizon
     step = pd.Timedelta(STEP)
     needs = (fitted.horizon + _WEEK + forecast) * step + REACH
-    return Memory("acceleration", ("animal", "time"), step, needs, REACH + 2 * step)
+    return Memory("acceleration", ("animal", "time"), step, needs, REACH + 2 * step, waits=True)
 
 
 def _tested(fitted: Fitted) -> tuple[list[str], str]:

@@ -20,6 +20,7 @@ class Compared(NamedTuple):
 
 
 def compare(given: pd.DataFrame, rows: pd.DataFrame, memory: Memory) -> Compared:
+    rows = rows.filter(regex="^(?!fair_)")  # which follow from the model and its threshold
     numbers = rows.select_dtypes("floating").astype(np.float32)
     words = rows.drop(columns=[*numbers, *memory.key])
     entries = numbers.assign(
@@ -43,7 +44,8 @@ def compare(given: pd.DataFrame, rows: pd.DataFrame, memory: Memory) -> Compared
     is_revised[known] = is_news[known] & same_date
     stands = np.ones(len(given), dtype=bool)
     stands[near[place[known]]] = ~is_news[known]
-    record = pd.concat([given[stands], entries[is_news]], ignore_index=True)
+    standing = given if stands.all() else given[stands]
+    record = pd.concat([standing, entries[is_news]], ignore_index=True)
     return Compared(record, is_news, is_revised)
 
 

@@ -30,6 +30,8 @@ class Memory(NamedTuple):
     """A column of another table, if a result rests on all rows since its unit's latest start."""
     visits: bool = False
     """Whether two rows of one unit and time are two visits, and not a reading corrected."""
+    waits: bool = False
+    """Whether the result for a unit's last step is completed by its next row, however late."""
     used: Callable[[Data], Tables] | None = None
     """The columns that the model reads, under fixed names, where the schemas leave them open.
 

@@ -159,7 +159,7 @@ def _can_have_changed(
         return found
     firsts = moments(changed.reindex(tail.units))
     gap_begins = pd.Series(tail.before(firsts), tail.units)[changed.index]
-    unit = results[memory.key[0]]
+    gap_begins, unit = gap_begins - int(memory.waits) * memory.step, results[memory.key[0]]
     in_gap = unit.isin(changed.index).to_numpy() & ~(dates <= moments(gap_begins.reindex(unit)))
     return found | in_gap
 

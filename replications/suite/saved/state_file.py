@@ -72,7 +72,8 @@ def read(file: Path, model: str) -> Kept:
 
 def _unpacked(archive: zipfile.ZipFile, file: Path) -> Kept:
     def table(name: str) -> pd.DataFrame:
-        return pa.ipc.open_stream(archive.read(f"{name}.arrows")).read_pandas(use_threads=False)
+        stream = pa.ipc.open_stream(archive.read(f"{name}.arrows"))
+        return stream.read_pandas(use_threads=False, split_blocks=True)
 
     record = json.loads(archive.read(_RECORD))
     if record["format_version"] > FORMAT_VERSION:
@@ -113,7 +114,7 @@ def write(file: Path, kept: Kept) -> None:
             with zipfile.ZipFile(stream, "w") as archive:
                 archive.writestr(_RECORD, json.dumps(record, indent=2))
                 for name, frame in tables.items():
-                    _add(archive, name, frame)
+                    archive.writestr(f"{name}.arrows", _as_arrow(frame))
             stream.flush()
             os.fsync(stream.fileno())  # or a power cut could leave the new name on no content
         draft.replace(file)
@@ -121,10 +122,8 @@ def write(file: Path, kept: Kept) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _add(archive: zipfile.ZipFile, name: str, frame: pd.DataFrame) -> None:
+def _as_arrow(frame: pd.DataFrame) -> memoryview:
     table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-    with (
-        archive.open(f"{name}.arrows", "w", force_zip64=True) as member,
-        pa.ipc.new_stream(member, table.schema) as writer,
-    ):
+    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
         writer.write_table(table)
+    return memoryview(sink.getvalue())
