@@ -123,7 +123,10 @@ def write(file: Path, kept: Kept) -> None:
 
 
 def _as_arrow(frame: pd.DataFrame) -> memoryview:
-    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    schema = pa.Schema.from_pandas(frame, preserve_index=False)
+    # NaN stays a number, so that the readings are neither searched nor copied.
+    columns = [pa.array(own, from_pandas=own.dtype.kind != "f") for _, own in frame.items()]
+    table = pa.table(columns, schema=schema)
     with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
         writer.write_table(table)
     return memoryview(sink.getvalue())
