@@ -28,7 +28,7 @@ def hours(*numbers):
     return pd.DataFrame({"unit": "a", "time": times, "x": [float(n) for n in numbers]})
 
 
-PREDICTOR = Predictor((SERIES, UNITS), (), None, sums, lambda _: MEMORY)
+PREDICTOR = Predictor((SERIES, UNITS), (), None, sums, None, memory=lambda _: MEMORY)
 FIRST = Data({"series": hours(0, 1, 2, 3), "units": UNIT})
 
 

@@ -199,3 +199,14 @@ def test_a_file_that_cannot_serve_is_refused_and_left_as_it_is(model, state, spo
     with pytest.raises(hb.UserError, match=complaint):
         model.predict(HOURS[100], state=state)
     assert state.read_bytes() == content
+
+
+def test_a_study_takes_the_midnight_hour_which_pandas_writes_as_a_date(tmp_path):
+    keys = {"study": "calving", "profile": "smoke"}
+    past = hb.generate(**keys)
+    model = hb.fit(**keys, data=past, method="trailing_sum", parallel={"jobs": 1})
+    times = pd.date_range(end="2027-05-03", periods=30, freq="h")
+    cow = pd.DataFrame({"cow": "7", "time": times, "posture_changes": np.arange(30) % 5})
+    cow[-1:].to_csv(tmp_path / "hour.csv", index=False)
+    given = [model.predict(own, state=tmp_path / "s") for own in (cow[:-1], tmp_path / "hour.csv")]
+    assert_same_rows(given, model.predict(cow), ["cow", "time"])

@@ -16,7 +16,9 @@ from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.reading import clocks
 from replications.common.reading.frames import Frames
+from replications.common.tables import parsing, periods
 from replications.common.tables.cells import DateOrder
+from replications.common.tables.schema import Schema
 from replications.suite.saved import state_file
 from replications.suite.saved.learned import Learned
 from replications.suite.saved.state_file import Kept
@@ -59,10 +61,7 @@ def _read(
     predictor, tail = learned.study.predictor, kept.state.tail
     assert predictor.memory
     readings = predictor.memory(learned.fitted).table
-    schemas = [
-        replace(own, min_rows=0, required=own.required and own.name not in kept.state.lists)
-        for own in predictor.input
-    ]
+    schemas = [_for_a_piece(schema, schema.name in kept.state.lists) for schema in predictor.input]
     time = next(schema.key[1] for schema in schemas if schema.name == readings)
 
     def read(order: str | None) -> Data:
@@ -88,3 +87,12 @@ def _read(
                 if np.abs(np.median(times - tail.usual_end())) < _NEAR:
                     return new, order
         raise
+
+
+def _for_a_piece(schema: Schema, is_known: bool) -> Schema:
+    """It may be empty, or lie all at midnight, which programs write as a date alone."""
+    columns = tuple(
+        replace(column, parse=periods.any_time) if column.parse is parsing.moment else column
+        for column in schema.columns
+    )
+    return replace(schema, columns=columns, min_rows=0, required=schema.required and not is_known)
