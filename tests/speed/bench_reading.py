@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from measuring import SEED, measure, plain_workers, ratio
 
@@ -15,25 +16,57 @@ from replications.suite.sources import load_data
 
 ROWS_EACH = 35_000  # twelve days, every 30 s
 ANIMALS = 200
+HOBOWARE_TIME, EUROPEAN_TIME = "%m/%d/%y %I:%M:%S %p", "%d.%m.%Y %H:%M:%S"
+STUDY, TASK = "study=pig_activity", "task=forecast"
+# The path, what it is read for, the target, and what the baseline is told of the format.
+FORMS = {
+    "one CSV": ("whole.csv", STUDY, 2, {}),
+    "a task's series.csv": ("task", TASK, 2, {}),
+    "HOBOware exports": ("hoboware", STUDY, 2, {}),
+    "semicolons, decimal commas, NA and day-first dates": (
+        *("european.csv", STUDY, None),
+        {"sep": ";", "decimal": ",", "date_format": EUROPEAN_TIME},
+    ),
+    "no time or reading twice": ("distinct.csv", STUDY, None, {}),
+}
 
 
-def write(folder):
-    """A standard table, and the same rows as one HOBOware export for each animal."""
-    rng, tables = np.random.default_rng(SEED), []
-    (folder / "hoboware").mkdir()
-    times = pd.date_range("2024-05-06", periods=ROWS_EACH + 7 * ANIMALS, freq="30s", unit="s")
-    stamps = pa.array(times.strftime("%m/%d/%y %I:%M:%S %p"))
-    bare = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+def save(table, path, header=None, separator=","):
+    path.parent.mkdir(exist_ok=True)
+    bare = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
+    with path.open("wb") as file:
+        file.write(header or f"{separator.join(table.column_names)}\n".encode())
+        pyarrow.csv.write_csv(table, file, bare)
+
+
+def write(folder, animals=ANIMALS):
+    """The same rows in each of the `FORMS`; the last has more digits."""
+    rng, rows = np.random.default_rng(SEED), animals * ROWS_EACH
+    times = pd.date_range("2024-05-06", periods=ROWS_EACH + 7 * animals, freq="30s", unit="s")
+    animal, step = np.divmod(np.arange(rows), ROWS_EACH)
+    when, exact = step + 7 * animal, {axis: rng.normal(0, 0.6, rows) for axis in "xyz"}
+    axes = {axis: values.round(3) + 0.0 for axis, values in exact.items()}
+    table = pa.table({"animal": animal, "time": times[when], **axes})
+    save(table, folder / "whole.csv")
+    save(table.rename_columns({"animal": "unit"}), folder / "task" / "series.csv")
+
+    european = {"animal": animal, "time": pa.array(times.strftime(EUROPEAN_TIME)).take(when)}
+    for axis in axes:
+        commas = pc.replace_substring(table[axis].cast("string"), ".", ",")
+        european[axis] = pc.if_else(rng.random(rows) < 0.001, "NA", commas)
+    save(pa.table(european), folder / "european.csv", separator=";")
+
+    apart = times[0] + pd.to_timedelta(np.arange(rows), "s").as_unit("s")
+    digits = {axis: values.round(9) + 0.0 for axis, values in exact.items()}
+    save(pa.table({"animal": animal, "time": apart, **digits}), folder / "distinct.csv")
+
     names = ["#", "Date Time, GMT+01:00", *(f"{axis} Accel, g (LGR S/N: 1)" for axis in "XYZ")]
-    for animal in range(ANIMALS):
-        own = slice(7 * animal, 7 * animal + ROWS_EACH)
-        axes = {axis: rng.normal(0, 0.6, ROWS_EACH).round(3) for axis in "xyz"}
-        tables.append(pa.table({"animal": [animal] * ROWS_EACH, "time": times[own], **axes}))
-        with (folder / "hoboware" / f"{animal}.csv").open("wb") as file:
-            file.write(('"Plot Title: 1"\n"' + '","'.join(names) + '"\n').encode("utf-8-sig"))
-            rows = pa.table({"#": np.arange(ROWS_EACH), "time": stamps[own], **axes})
-            pyarrow.csv.write_csv(rows, file, bare)
-    pyarrow.csv.write_csv(pa.concat_tables(tables), folder / "whole.csv")
+    header = ('"Plot Title: 1"\n"' + '","'.join(names) + '"\n').encode("utf-8-sig")
+    logged = pa.table(
+        {"#": step, "time": pa.array(times.strftime(HOBOWARE_TIME)).take(when), **axes}
+    )
+    for one in range(animals):
+        save(logged.slice(one * ROWS_EACH, ROWS_EACH), folder / "hoboware" / f"{one}.csv", header)
 
 
 def digest(table):
@@ -43,35 +76,40 @@ def digest(table):
 
 def plain_export(path):
     table = pd.read_csv(path, skiprows=2, names=["number", "time", *"xyz"]).drop(columns="number")
-    table["time"] = pd.to_datetime(table["time"], format="%m/%d/%y %I:%M:%S %p")
+    table["time"] = pd.to_datetime(table["time"], format=HOBOWARE_TIME)
     table.insert(0, "animal", path.stem)
     return table
 
 
-def stock(clock, path):
-    spread = plain_workers(__name__) if path.is_dir() else None
+def stock(clock, path, told):
+    spread = plain_workers(__name__) if path.name == "hoboware" else None
     with clock():
         if spread:
             table = pd.concat(spread(plain_export, zip(path.iterdir())))
         else:
-            table = pd.read_csv(path, dtype={"animal": "str"}, parse_dates=["time"])
+            file = path / "series.csv" if path.is_dir() else path
+            table = pd.read_csv(file, dtype={0: "str"}, parse_dates=["time"], **told)
     return digest(table)
 
 
-def ours(clock, path):
-    study, config = load_study("pig_activity"), compose(["study=pig_activity", f"data.path={path}"])
+def ours(clock, path, subject):
+    config = compose([subject, f"data.path={path}"])
+    study = load_study(config.study_name)
     with clock():
-        table = load_data(study, config).tables["acceleration"]
+        (table,) = load_data(study, config).tables.values()
     return digest(table)
+
+
+def compared(folder, form):
+    name, subject, target, told = FORMS[form]
+    theirs, found = measure(stock, folder / name, told), measure(ours, folder / name, subject)
+    agrees = found.result == theirs.result, "equal rows"
+    method = "The baseline is told the format, and checks nothing."
+    work = f"Reading {ANIMALS * ROWS_EACH:,} rows"
+    return ratio(work, form, theirs, found, target=target, agrees=agrees, method=method)
 
 
 def run():
-    rows, work = [], f"Reading {ANIMALS * ROWS_EACH:,} rows"
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder))
-        for form, name in (("one CSV", "whole.csv"), ("HOBOware exports", "hoboware")):
-            theirs, found = (measure(side, Path(folder, name)) for side in (stock, ours))
-            agrees = found.result == theirs.result, "equal rows"
-            method = "The baseline is told the format, and checks nothing."
-            rows.append(ratio(work, form, theirs, found, target=None, agrees=agrees, method=method))
-    return rows
+        return [compared(Path(folder), form) for form in FORMS]

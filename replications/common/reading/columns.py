@@ -18,8 +18,10 @@ from replications.common.tables.cells import (
     DateOrder,
     Dialect,
     Unreadable,
+    once_each,
     without_placeholders,
 )
+from replications.common.tables.coded import as_text, holding, is_coded
 from replications.common.tables.dates import NOT_A_DATE
 from replications.common.tables.schema import (
     ERROR_VALUES,
@@ -27,6 +29,7 @@ from replications.common.tables.schema import (
     Column,
     Schema,
     cell_problem,
+    extremes,
     refuse,
     table_problems,
 )
@@ -37,6 +40,11 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _MOST_COMPLAINTS = 4  # about one column
+# These give the same for the distinct texts as for all rows. Others may count or look beside.
+_BY_TEXT_ALONE = (
+    *(parsing.text, parsing.number, parsing.number_or_text, parsing.yes_no),
+    *(parsing.date, parsing.moment, parsing.day_or_moment, periods.any_time),
+)
 
 
 @dataclass(frozen=True)
@@ -116,7 +124,7 @@ def read_columns(
         cells = cells.drop(spilled.index)
     names = {name: header.cells[position] for name, position in found.items()}
     if _starts_with_units(cells, [found[c.name] for c in columns if c.parse is not parsing.text]):
-        stated = cells.iloc[0].fillna("")
+        stated = _row(cells, 0).fillna("")
         names = {name: f"{names[name]} ({stated[position]})" for name, position in found.items()}
         cells = cells.iloc[1:]
         tally.count("rows of units read as part of the header", 1)
@@ -131,7 +139,8 @@ def read_columns(
 
     readable, forgiven = [], list[tuple[str, Unreadable]]()
     for column in columns:
-        beside = None if besides.get(column.name) is None else cells[besides[column.name]]
+        place = besides.get(column.name)
+        beside = None if place is None else as_text(cells[place])
         dialect = Dialect(header.separator, options.date_order, names[column.name], logger, beside)
         # Text is let go once it is parsed, since it takes more memory than the values.
         values, complaints = _values(cells.pop(found[column.name]), column, dialect, tally)
@@ -210,22 +219,30 @@ def _rows_of_values(sheet: Sheet, header: Row, taken: set[int], tally: Tally) ->
     cells = sheet.cells(header, taken)
     if len(cells):
         tally.count("empty rows skipped", cells.index[-1] - header.number - len(cells))
-    is_remark = np.logical_and.reduce([cells[place].isna() for place in taken])
-    is_header = np.logical_and.reduce([cells[place] == header.cells[place] for place in taken])
+    is_remark = np.logical_and.reduce([cells[place].array.isna() for place in taken])
+    is_header = np.logical_and.reduce(
+        [holding(cells[place], header.cells[place]) for place in taken]
+    )
     tally.count("rows of remarks skipped", is_remark.sum())
     tally.count("repeats of the header skipped", is_header.sum())
     return cells[~skipped] if (skipped := is_remark | is_header).any() else cells
 
 
 def _clock_only(text: pd.Series) -> bool:
-    return bool(text.iloc[:1000].dropna().str.match(r"\d{1,2}(?::\d\d|\.\d\d$)|0[.,]\d+$").any())
+    return bool(
+        as_text(text.iloc[:1000]).dropna().str.match(r"\d{1,2}(?::\d\d|\.\d\d$)|0[.,]\d+$").any()
+    )
+
+
+def _row(cells: pd.DataFrame, place: int) -> pd.Series:
+    return pd.Series([column.iloc[place] for _, column in cells.items()], cells.columns, "str")
 
 
 def _starts_with_units(cells: pd.DataFrame, measured: list[int]) -> bool:
     """Dashes, or units and nothing else in the columns where the next row has figures."""
     if len(cells) < 2:
         return False
-    first, second = (cells.iloc[row].astype("str") for row in (0, 1))
+    first, second = _row(cells, 0), _row(cells, 1)
     words = without_placeholders(first[measured])[second[measured].str.contains(r"\d")].dropna()
     are_units = [bool(_UNIT.fullmatch(word)) for word in words]
     return bool((are_units and all(are_units)) or (first.dropna() == "-").all())
@@ -234,7 +251,11 @@ def _starts_with_units(cells: pd.DataFrame, measured: list[int]) -> bool:
 def _values(
     text: pd.Series, column: Column, dialect: Dialect, tally: Tally
 ) -> tuple[pd.Series, list[Unreadable]]:
-    days = None if column.beside or not _clock_only(text) else dialect.beside
+    days = dialect.beside
+    if days is not None and (column.beside or not _clock_only(text)):
+        days = None
+    if days is not None or column.unit in ("h", "%") or column.parse not in _BY_TEXT_ALONE:
+        text = as_text(text)
     if days is not None or column.unit == "h":
         try:
             times = units.day_fractions(text)
@@ -254,10 +275,14 @@ def _values(
 
 def _parse(text: pd.Series, column: Column, dialect: Dialect) -> tuple[pd.Series, list[Unreadable]]:
     """The values of the cells that can be read, and the complaints about the others."""
+
+    def parse(cells: pd.Series) -> pd.Series:
+        return column.parse(cells, dialect)
+
     complaints: list[Unreadable] = []
     while len(complaints) < _MOST_COMPLAINTS:
         try:
-            return column.parse(text, dialect), complaints
+            return (once_each(text, parse) if is_coded(text) else parse(text)), complaints
         except Unreadable as bad:
             complaints.append(bad)
             text = text.drop(bad.cells.index)
@@ -292,7 +317,7 @@ def _placed_in_time(
 
 
 def _in_our_unit(values: pd.Series, column: Column, dialect: Dialect, tally: Tally) -> pd.Series:
-    if column.blanks:
+    if column.blanks and _may_hold_error_values(values):
         impossible = [value for value in ERROR_VALUES if not column.low <= value <= column.high]
         impossible = impossible if column.known else _far_out(values)
         if impossible and (failed := values.isin(impossible)).any():
@@ -302,6 +327,11 @@ def _in_our_unit(values: pd.Series, column: Column, dialect: Dialect, tally: Tal
     values, before = units.converted(values, column.unit, dialect.header)
     tally.count(f"values of {column.name} converted from {before}", values.count() if before else 0)
     return values
+
+
+def _may_hold_error_values(values: pd.Series) -> bool:
+    lowest, highest = extremes(values)
+    return any(lowest <= code <= highest for code in ERROR_VALUES)
 
 
 def _far_out(values: pd.Series) -> list[float]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from replications.common.report.words import some_of
-from replications.common.tables.schema import Column, Schema, cell_problem, impossible
+from replications.common.tables.schema import Column, Schema, cell_problem, impossible, sharing
 
 _MORE_THAN_GLITCHES = 0.1  # of an animal's rows
 _MOST_ERROR_VALUES = 3  # different ones, from one failing sensor
@@ -107,7 +107,7 @@ def without_clashes(
     table: pd.DataFrame, key: Sequence[str], units: pd.Series, file: str, faults: Faults
 ) -> pd.DataFrame:
     """Rows that give one time different values become one empty row, since either may be right."""
-    shared = table.duplicated(list(key), keep=False).to_numpy() & table[key[0]].notna().to_numpy()
+    shared = sharing(table, key) & table[key[0]].notna().to_numpy()
     if not shared.any():
         return table
     readings = [name for name in table if name not in key]

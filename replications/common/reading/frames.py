@@ -9,8 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from replications.common.errors import UserError
+from replications.common.reading.grids import Grid
 from replications.common.reading.sheets import Row, Sheet
 from replications.common.report.words import listed
+from replications.common.tables import coded
 from replications.common.tables.schema import Schema
 
 type Frames = pd.DataFrame | Mapping[str, pd.DataFrame]
@@ -29,10 +31,10 @@ class FrameSheet(Sheet):
         names = (name if isinstance(name, tuple) else [name] for name in self.frame.columns)
         return [Row(1, "", [" ".join(map(str, parts)).strip() for parts in names])]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> pd.DataFrame:
+    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
         self._check_rows(len(self.frame))
-        texts = {place: _text(self.frame.iloc[:, place]).array for place in wanted}
-        return pd.DataFrame(texts, pd.RangeIndex(2, len(self.frame) + 2))
+        texts = {place: _text(self.frame.iloc[:, place]) for place in wanted}
+        return Grid(pd.RangeIndex(2, len(self.frame) + 2), texts)
 
 
 def sheets(frames: Frames, schemas: Sequence[Schema], key: str) -> dict[str, FrameSheet]:
@@ -63,20 +65,33 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(levels) if levels else frame
 
 
-def _text(column: pd.Series) -> pd.Series:
-    if pd.api.types.is_float_dtype(column) and not isinstance(column.dtype, pd.SparseDtype):
-        numbers = pa.array(column, from_pandas=True)
-        values = column.to_numpy(float, na_value=np.nan)
-        # An ear tag in a column with gaps is a float, and must keep all its digits.
-        if (np.isnan(values) | ((np.abs(values) < 2**53) & (values == np.rint(values)))).all():
-            numbers = numbers.cast(pa.int64(), safe=False)
-        return pd.Series(numbers.cast(pa.large_string()), dtype="str")
+def _text(column: pd.Series) -> coded.Texts:
+    """Each distinct value is written once."""
     if pd.api.types.is_object_dtype(column) or isinstance(column.dtype, pd.StringDtype):
-        return column.astype("str")
+        return _strings(column)
+    if pd.api.types.is_float_dtype(column) and not isinstance(column.dtype, pd.SparseDtype):
+        numbers = coded.coded(pa.array(column, from_pandas=True))
+        if isinstance(numbers, pa.DictionaryArray):
+            return pa.DictionaryArray.from_arrays(numbers.indices, _figures(numbers.dictionary))
+        return _figures(numbers)
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, distinct = column.cat.codes.to_numpy(), column.cat.categories
     else:
         codes, distinct = column.factorize()
     if isinstance(distinct, pd.PeriodIndex):
         distinct = distinct.start_time
-    return pd.Series(distinct.astype("str").array.take(codes, allow_fill=True))
+    texts = coded.whole(_strings(distinct).dictionary_encode())
+    places = texts.indices.take(pa.array(codes, mask=codes < 0))
+    return pa.DictionaryArray.from_arrays(places, texts.dictionary)
+
+
+def _strings(values: pd.Series | pd.Index) -> coded.Texts:
+    return pa.array(values.astype("str").array).cast(pa.large_string())
+
+
+def _figures(numbers: coded.Texts) -> coded.Texts:
+    values = numbers.to_numpy(zero_copy_only=False).astype(float)
+    # An ear tag in a column with gaps is a float, and must keep all its digits.
+    if (np.isnan(values) | ((np.abs(values) < 2**53) & (values == np.rint(values)))).all():
+        numbers = numbers.cast(pa.int64(), safe=False)
+    return numbers.cast(pa.large_string())

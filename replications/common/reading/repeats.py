@@ -8,7 +8,7 @@ import pandas as pd
 
 from replications.common.errors import UserError
 from replications.common.reading import clocks
-from replications.common.tables.schema import Schema
+from replications.common.tables.schema import Schema, sharing
 
 DROPPED = "rows that repeat an earlier row exactly, dropped"
 _BY_CHANCE = 1e-4
@@ -28,7 +28,8 @@ def compare(
     """
     copies, conflicts = np.zeros((2, len(table)), dtype=bool)
     if key:
-        shared = table.duplicated(list(key), keep=False).to_numpy()
+        if not (shared := sharing(table, key)).any():
+            return copies, conflicts
         copies[shared] = table[shared].duplicated()
         conflicts[shared] = table[shared].duplicated(list(key))
     else:
@@ -58,6 +59,8 @@ def sure_copies(
     table: pd.DataFrame, copies: np.ndarray, key: Sequence[str], zones: Mapping[str, tzinfo | None]
 ) -> np.ndarray:
     """In the hour that autumn repeats, equal rows are copies only if others of that day are."""
+    if not copies.any():
+        return copies
     rows, sure = table[copies], copies.copy()
     for name, zone in zones.items():
         doubtful = pd.Series(clocks.could_come_twice(rows[name], zone), rows.index)

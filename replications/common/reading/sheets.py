@@ -1,22 +1,25 @@
 """Text, Excel and Parquet files as cells of text, so that one set of parsers serves all three."""
 
+import codecs
 import csv
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import takewhile, zip_longest
 from pathlib import Path
 from statistics import mode
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 
 from replications.common.errors import UserError
-from replications.common.reading import workbooks
+from replications.common.reading import grids, workbooks
+from replications.common.reading.grids import Grid
+from replications.common.reading.threads import side_by_side
+from replications.common.tables import coded
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *WORKBOOKS)
@@ -24,6 +27,7 @@ MAX_ROWS = 50 * 10**6
 MAX_COLUMNS = 2000
 TOP_ROWS = 100
 _SEPARATORS = ",;\t|"
+_NO_TEXTS = pa.dictionary(pa.int32(), pa.large_string())
 
 
 class Row(NamedTuple):
@@ -50,25 +54,32 @@ class Sheet(ABC):
         """The first rows. A line of text is there once for each separator that it might use."""
 
     @abstractmethod
-    def _below(self, header: Row, wanted: Collection[int]) -> pd.DataFrame:
-        """Text by row number and position. The position after the header's last holds any more."""
+    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
+        """The position after the header's last holds any more."""
 
     def cells(self, header: Row, wanted: Collection[int]) -> pd.DataFrame:
-        """The stripped cells under the header, with empty ones missing, and no empty rows."""
+        """The stripped cells under the header, with empty ones missing, and no empty rows.
+
+        Columns whose texts repeat are `coded`.
+        """
         if len(header.cells) > MAX_COLUMNS:
             raise UserError(f"{self.label} has more columns than the limit of {MAX_COLUMNS:,}.")
-        cells = self._below(header, wanted)
-        filled = np.zeros(len(cells), dtype=bool)
-        for position in cells:
-            column = cells[position].str.strip()
-            if column.str.startswith('"').any():  # quotes that followed a space
-                column = column.str.replace(r'^"(.*)"$', r"\1", regex=True)
-            cells[position] = column.mask(column == "") if (column == "").any() else column
-            filled |= cells[position].notna().to_numpy()
-        cells = cells if filled.all() else cells[filled]
-        for position in {*wanted, len(header.cells)} - set(cells):
-            cells[position] = pd.Series(index=cells.index, dtype="str")
-        return cells
+        rows, columns = self._below(header, wanted)
+
+        def tidy(position: int) -> coded.Texts:
+            # Text is let go once it is coded, since it takes several times the memory.
+            texts = columns.pop(position, None) or pa.nulls(len(rows), _NO_TEXTS)
+            return coded.tidied(coded.coded(texts))
+
+        positions = sorted({*columns, *wanted, len(header.cells)})
+        tidied = dict(zip(positions, side_by_side(tidy, positions, len(rows)), strict=True))
+        if all(texts.null_count for texts in tidied.values()):
+            filled = reduce(pc.or_, (texts.is_valid() for texts in tidied.values()))
+            if not pc.all(filled).as_py():
+                rows = rows[filled.to_numpy(zero_copy_only=False)]
+                tidied = {position: texts.filter(filled) for position, texts in tidied.items()}
+        arrays = {position: coded.for_pandas(texts) for position, texts in tidied.items()}
+        return pd.DataFrame(arrays, rows, copy=False)
 
     def _check_rows(self, rows: int) -> None:
         if rows > MAX_ROWS:
@@ -118,79 +129,41 @@ class _Text(Sheet):
     @cached_property
     def top(self) -> list[Row]:
         return [
-            Row(number, separator, [cell.strip() for cell in _split(line, separator)])
+            Row(number, separator, [cell.strip() for cell in grids.split(line, separator)])
             for number, line in enumerate(self._read(100_000).split("\n")[:TOP_ROWS], 1)
             for separator in _SEPARATORS
         ]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> pd.DataFrame:
-        content, start = self._read().encode(), 0
-        self._check_rows(content.count(b"\n") - header.number)
-        for _ in range(header.number):
-            start = content.find(b"\n", start) + 1 or len(content)
+    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
         widths = [
             len(row.cells)
             for row in self.top
             if row.number > header.number and row.separator == header.separator and any(row.cells)
         ]
+        width = mode(widths or [1])
+        grid = self._even_rows(header, width) or self._any_rows(header, width)
+        return grids.folded(grid, len(header.cells))
+
+    def _even_rows(self, header: Row, width: int) -> Grid | None:
+        """Most files need no more than this."""
+        is_utf8 = codecs.lookup(self._encoding).name in ("utf-8", "utf-8-sig")
+        if not is_utf8 or (lines := grids.lines_in(self.path)) <= header.number:
+            return None
+        self._check_rows(lines - header.number)
+        return grids.of_even_lines(self.path, header.number, lines, header.separator, width)
+
+    def _any_rows(self, header: Row, width: int) -> Grid:
+        content, start = self._read().encode(), 0
+        self._check_rows(content.count(b"\n") - header.number)
+        for _ in range(header.number):
+            start = content.find(b"\n", start) + 1 or len(content)
+        body, widest = pa.py_buffer(content)[start:], len(header.cells)
         unclosed = f"{self.path}: a quote is opened and not closed"
         with _refusing((pa.ArrowInvalid, csv.Error), unclosed):
-            cells = _grid(
-                pa.py_buffer(content)[start:],
-                header.separator,
-                mode(widths or [1]),
-                len(header.cells),
-            )
-        cells.index += header.number
-        for _, column in cells.items():
-            broken = column[column.str.contains("\n", regex=False)]
-            swallowed = broken.str.count(f"[{header.separator}]") >= len(header.cells) - 1
-            if swallowed.any():
-                raise UserError(f"{unclosed}, in row {swallowed.idxmax()}.")
-        return _folded(cells, len(header.cells))
-
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
-def _grid(content: pa.Buffer, separator: str, width: int, widest: int) -> pd.DataFrame:
-    """Rows numbered from 1. Arrow takes only rows of one `width`, and hands over the others."""
-    ragged: dict[int, list[str]] = {}
-
-    def keep(row: pyarrow.csv.InvalidRow) -> str:
-        cells = _split(row.text, separator)
-        # Or one very long row would widen them all.
-        ragged[row.number] = cells[:widest] + ["".join(cells[widest:])] * (len(cells) > widest)
-        return "skip"
-
-    if not content.size:
-        return pd.DataFrame()
-    names = [str(position) for position in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(content),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=keep,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    )
-    cells = table.to_pandas().set_axis(range(width), axis=1)
-    cells.index = pd.RangeIndex(1, len(cells) + len(ragged) + 1).difference(list(ragged))
-    if not ragged:
-        return cells
-    others = pd.DataFrame(dict(enumerate(zip_longest(*ragged.values()))), list(ragged), dtype="str")
-    return pd.concat([cells, others]).sort_index()
-
-
-def _folded(cells: pd.DataFrame, width: int) -> pd.DataFrame:
-    """With everything beyond the header in one column."""
-    for position in cells.columns[width + 1 :]:
-        cells[width] = cells[width].fillna("") + cells.pop(position).fillna("")
-    return cells
+            grid = grids.of_any_lines(body, header.number, header.separator, width, widest)
+        if b'"' in content and (row := grids.first_unclosed(grid, header.separator, widest)):
+            raise UserError(f"{unclosed}, in row {row}.")
+        return grid
 
 
 class _Tab(Sheet):
@@ -203,10 +176,11 @@ class _Tab(Sheet):
         rows = takewhile(lambda row: row[0] <= TOP_ROWS, self._rows())
         return [Row(number, "", cells) for number, cells in rows]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> pd.DataFrame:
+    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
         width = len(header.cells)  # what stands beside the table is no part of it
         rows = {number: cells[:width] for number, cells in self._rows() if number > header.number}
-        return pd.DataFrame(list(rows.values()), list(rows), dtype="str")
+        columns = (pa.array(cells, pa.large_string()) for cells in zip_longest(*rows.values()))
+        return Grid(pd.Index(list(rows), dtype=int), dict(enumerate(columns)))
 
 
 class _Parquet(Sheet):
@@ -225,9 +199,8 @@ class _Parquet(Sheet):
         with self._opened() as file:
             return [Row(1, "", file.schema_arrow.names)]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> pd.DataFrame:
+    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
         with self._opened() as file:
             self._check_rows(file.metadata.num_rows)
             columns = {p: file.read([header.cells[p]])[0].cast(pa.large_string()) for p in wanted}
-        cells = pd.DataFrame({position: text.to_pandas() for position, text in columns.items()})
-        return cells.set_axis(cells.index + 2)
+            return Grid(pd.RangeIndex(2, file.metadata.num_rows + 2), columns)

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from replications.common.tables.coded import as_text, factorized
+
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
 SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
@@ -48,10 +50,14 @@ def once_each[Parsed: (pd.Series, pd.DataFrame)](
     cells: pd.Series, parse: Callable[[pd.Series], Parsed], shown: pd.Series | None = None
 ) -> Parsed:
     """Parses each distinct text once. A complaint quotes `shown`, where cells are parts of it."""
-    codes, distinct = cells.factorize(use_na_sentinel=False)
+    codes, distinct = factorized(cells)
     try:
-        values = parse(pd.Series(distinct, dtype="str"))
+        values = parse(distinct)
     except Unreadable as bad:
-        whole = cells if shown is None else shown
-        raise type(bad)(whole[np.isin(codes, bad.cells.index)], bad.complaint) from None
+        is_bad = np.zeros(len(distinct), dtype=bool)
+        is_bad[bad.cells.index] = True
+        quoted = (cells if shown is None else shown)[is_bad[codes]]
+        raise type(bad)(as_text(quoted), bad.complaint) from None
+    if isinstance(values, pd.Series) and isinstance(values.dtype, np.dtype):
+        return pd.Series(values.to_numpy()[codes], cells.index, copy=False)
     return values.take(codes).set_axis(cells.index)

@@ -147,8 +147,15 @@ def look_like_numbers(cells: pd.Series) -> pd.Series:
 
 
 def mostly_numbers(cells: pd.Series) -> bool:
-    filled = once_each(cells, without_placeholders).dropna()
-    return bool(look_like_numbers(filled).mean() > 0.5)
+    """Numbers in brackets count, so that they are pointed out and not passed over as words."""
+
+    def judge(texts: pd.Series) -> pd.Series:
+        bare = without_placeholders(texts).str.replace(
+            r"^[(\[]\s*(.*?)\s*[)\]]$", r"\1", regex=True
+        )
+        return look_like_numbers(bare).astype(float).where(bare.notna())
+
+    return bool(once_each(cells, judge).mean() > 0.5)
 
 
 def yes_no(cells: pd.Series, dialect: Dialect) -> pd.Series:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from replications.common.errors import UserError
@@ -11,6 +12,7 @@ from replications.common.tables import parsing, periods
 
 ERROR_VALUES = (-888.88, -888.9, -888.0, -999.0, -999.9, -999.99, -9999.0, 9999.0, -99999.0)
 """What loggers write for a failed reading."""
+_MIXER = 0x5851F42D4C957F2D  # odd, and with no pattern in its bits
 TIMED = (parsing.moment, parsing.stated_moment, periods.any_time)
 
 
@@ -109,11 +111,30 @@ def refuse(problems: Iterable[str]) -> None:
         raise UserError(message)
 
 
+def sharing(table: pd.DataFrame, key: Sequence[str]) -> np.ndarray:
+    """The rows whose key another row has too. Sorting finds the suspects faster than hashing.
+
+    >>> sharing(pd.DataFrame({"cow": list("aaba"), "day": [1, 2, 1, 1]}), ["cow", "day"]).tolist()
+    [True, False, False, True]
+    """
+    mixed = np.zeros(len(table), dtype=np.int64)
+    for name in key:
+        column = table[name]
+        mixed *= _MIXER
+        mixed += column.array.asi8 if column.dtype.kind == "M" else column.factorize()[0]
+    ordered = np.sort(mixed)
+    if not len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
+        return np.zeros(len(table), dtype=bool)
+    shared = pd.Index(mixed).isin(twice)
+    shared[shared] = table.loc[shared, list(key)].duplicated(keep=False)
+    return shared
+
+
 def duplicate_problems(table: pd.DataFrame, key: Sequence[str], file: str) -> list[str]:
-    keys = table[list(key)]
-    repeats = keys[keys.duplicated()] if key else keys[:0]
-    if repeats.empty:
+    if not key or not (shared := sharing(table, key)).any():
         return []
+    keys = table.loc[shared, list(key)]
+    repeats = keys[keys.duplicated()]
     first = keys.index[
         keys.duplicated(keep="last") & keys.isin(repeats[:1].to_dict("list")).all(axis=1)
     ][0]
@@ -140,26 +161,32 @@ def table_problems(
             problems += _column_problems(values, column, file)
         elif column.required and unread is None:
             problems.append(f"{file}: the column {column.name} is missing.")
-    if set(schema.key) <= set(table) and not schema.visits:
+    if schema.key and set(schema.key) <= set(table) and not schema.visits:
         problems += duplicate_problems(table[list(schema.key)].dropna(), schema.key, file)
     if len(table) < schema.min_rows:
         problems.append(f"{file}: too few rows: {len(table)}, where {schema.min_rows} are needed.")
     return problems
 
 
+def extremes(values: pd.Series) -> tuple[float, float]:
+    """NaN if there is no value. Far quicker than pandas' `min` and `max`."""
+    numbers = values.to_numpy(dtype=float)
+    return np.fmin.reduce(numbers, initial=np.nan), np.fmax.reduce(numbers, initial=np.nan)
+
+
 def impossible(values: pd.Series, column: Column) -> Iterator[tuple[pd.Series, str]]:
-    """For each way in which a value can be impossible: whether it is, and the complaint."""
+    """For each way in which values may be impossible: whether each is, and the complaint."""
     if math.isfinite(column.low) or math.isfinite(column.high):
-        span = f"{column.low:g} to {column.high:g} {column.unit}".strip()
-        hint = "; for Fahrenheit, put (°F) in the header" if column.unit == "°C" else ""
-        outside = values.notna() & ~values.between(column.low, column.high)
-        yield outside, f"is outside the possible range, {span}{hint}"
+        lowest, highest = extremes(values)
+        if lowest < column.low or highest > column.high:
+            span = f"{column.low:g} to {column.high:g} {column.unit}".strip()
+            hint = "; for Fahrenheit, put (°F) in the header" if column.unit == "°C" else ""
+            outside = values.notna() & ~values.between(column.low, column.high)
+            yield outside, f"is outside the possible range, {span}{hint}"
     if column.whole:
-        yield values.notna() & (values % 1 != 0), "is not a whole number"
+        yield values.notna() & (values != np.floor(values)), "is not a whole number"
 
 
 def _column_problems(values: pd.Series, column: Column, file: str) -> list[str]:
-    faults = [(values[bad], why) for bad, why in impossible(values, column)]
-    if not column.blanks:
-        faults.append((values[values.isna()], "is empty"))
-    return [cell_problem(file, column.name, cells, why) for cells, why in faults if len(cells)]
+    faults = [*impossible(values, column), *[(values.isna(), "is empty")] * (not column.blanks)]
+    return [cell_problem(file, column.name, values[bad], why) for bad, why in faults if bad.any()]
