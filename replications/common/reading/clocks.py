@@ -44,6 +44,8 @@ def in_zone(times: pd.Series, zone: tzinfo, units: Sequence[pd.Series] = ()) -> 
     In the hour that autumn repeats, the rows' order says which is which. Where a unit's rows are
     in no order, those of that hour become missing.
     """
+    if isinstance(zone, timezone):
+        return times.dt.tz_localize(zone)
     summer, winter = (
         times.dt.tz_localize(zone, ambiguous=np.full(len(times), is_summer), nonexistent="NaT")
         for is_summer in (True, False)
@@ -80,8 +82,7 @@ def require_steady(
 
     On the days in `steady`, they are known not to have changed.
     """
-    stamps = times.to_numpy().astype("datetime64[h]")
-    hours = np.sort(pd.unique(stamps[~np.isnat(stamps)].view(np.int64))).view("datetime64[h]")
+    stamps, hours = _in_hours(times.to_numpy())
     why = f"as when clocks change for daylight saving; {REMEDY}"
     steps = np.diff(hours) // _HOUR
     after = hours[2:-1][(steps[:-2] == 1) & (steps[1:-1] == 2) & (steps[2:] == 1)]
@@ -93,6 +94,17 @@ def require_steady(
         rows = pd.concat([*units, times], axis=1)[np.isin(stamps, nights)]
         if len(again := rows[rows.duplicated()]):
             raise Unreadable(again.iloc[:, -1], f"comes twice, {why}")
+
+
+def _in_hours(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each time's hour, and the distinct ones in order."""
+    tick = np.timedelta64(1, np.datetime_data(times.dtype)[0])
+    stamps = (times.view(np.int64) // (_HOUR // tick)).view("datetime64[h]")  # `astype` is slow
+    stamps[np.isnat(times)] = np.datetime64("NaT", "h")
+    numbers = stamps.view(np.int64)
+    changed = np.r_[numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]]
+    hours = np.sort(pd.unique(changed)).view("datetime64[h]")
+    return stamps, hours[~np.isnat(hours)]
 
 
 def _slow_jumps(

@@ -12,6 +12,7 @@ import pandas as pd
 from replications.common.errors import UserError
 from replications.common.reading import clocks, faults, headers, repeats, units
 from replications.common.reading.sheets import Row, Sheet
+from replications.common.reading.threads import side_by_side
 from replications.common.tables import parsing, periods
 from replications.common.tables.cells import (
     Ambiguous,
@@ -137,18 +138,28 @@ def read_columns(
         )
         table[name], unread[name] = values, table.index.difference(values.index)
 
+    texts = {place: cells[place] for place in taken}
+    del cells
+    beside = {name: as_text(texts[place]) for name, place in besides.items() if place is not None}
+
+    def parsed(column: Column) -> tuple[pd.Series, list[Unreadable], Tally]:
+        name, own = column.name, Tally()
+        dialect = Dialect(
+            header.separator, options.date_order, names[name], logger, beside.get(name)
+        )
+        # Text is let go once it is parsed, since it may take more memory than the values.
+        return *_values(texts.pop(found[name]), column, dialect, own), own
+
     readable, forgiven = [], list[tuple[str, Unreadable]]()
-    for column in columns:
-        place = besides.get(column.name)
-        beside = None if place is None else as_text(cells[place])
-        dialect = Dialect(header.separator, options.date_order, names[column.name], logger, beside)
-        # Text is let go once it is parsed, since it takes more memory than the values.
-        values, complaints = _values(cells.pop(found[column.name]), column, dialect, tally)
+    results = side_by_side(parsed, columns, len(table))
+    for column, (values, complaints, own) in zip(columns, results, strict=True):
+        tally.extend(own)
         if forgiving and _are_a_sensors(complaints, column, len(table) - len(values)):
             forgiven += [(column.name, bad) for bad in complaints]
             values, complaints = values.reindex(table.index), []
         keep(column.name, values, complaints)
         readable += [] if complaints else [column.name]
+    del results
     if forgiving:
         whose = faults.units_of(table, schema, sheet.name * logger)
         tally.faults.rows.update(faults.by_unit(whose))

@@ -33,7 +33,8 @@ class Export(NamedTuple):
             for key in self.signature
         ]
         for row in sheet.top:
-            if len(row.cells) >= len(choices):
+            line = headers.plain("|".join(row.cells))  # which rules out most rows at once
+            if len(row.cells) >= len(choices) and any(name in line for name in choices[0]):
                 names = headers.names_in(row)
                 if all(choice & names for choice in choices):
                     return row

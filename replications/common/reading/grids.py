@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from replications.common.tables.coded import Texts
 
-_TEXT = pa.large_string()
+_TEXT = pa.string()
 
 
 class Grid(NamedTuple):

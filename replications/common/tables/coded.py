@@ -21,7 +21,12 @@ def coded(texts: Texts) -> Texts:
     """Left as they are if a sample shows that they seldom repeat."""
     if pa.types.is_dictionary(texts.type) or not _repeats(texts):
         return texts
-    return whole(texts.dictionary_encode())
+    codes = texts.dictionary_encode()
+    if isinstance(codes, pa.ChunkedArray) and codes.num_chunks:
+        # They share one dictionary, which `combine_chunks` would go through for each.
+        indices = pa.concat_arrays([chunk.indices for chunk in codes.chunks])
+        return pa.DictionaryArray.from_arrays(indices, codes.chunk(0).dictionary, safe=False)
+    return whole(codes)
 
 
 def _repeats(texts: Texts) -> bool:
@@ -29,9 +34,11 @@ def _repeats(texts: Texts) -> bool:
     if len(texts) <= _ALWAYS_UP_TO:
         return True
     parts = texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]
-    rng, share = np.random.default_rng(0), 8 / isqrt(len(texts))
-    drawn = [p.take(rng.choice(len(p), int(share * len(p)), replace=False)) for p in parts]
-    sample = pa.concat_arrays(drawn)
+    drawn = np.sort(np.random.default_rng(0).choice(len(texts), 8 * isqrt(len(texts)), False))
+    # Part by part, since Arrow would first copy them all into one.
+    starts = np.cumsum([0, *map(len, parts[:-1])])
+    places = zip(parts, starts, np.split(drawn, drawn.searchsorted(starts[1:])), strict=True)
+    sample = pa.concat_arrays([part.take(own - start) for part, start, own in places])
     return len(sample) - len(sample.unique()) > 96
 
 
@@ -42,7 +49,8 @@ def tidied(texts: Texts) -> Texts:
     if (distinct := _tidied(texts.dictionary)).equals(texts.dictionary):
         return texts
     again = distinct.dictionary_encode()
-    return pa.DictionaryArray.from_arrays(again.indices.take(texts.indices), again.dictionary)
+    indices = again.indices.take(texts.indices)
+    return pa.DictionaryArray.from_arrays(indices, again.dictionary, safe=False)
 
 
 def _tidied(texts: Texts) -> Texts:

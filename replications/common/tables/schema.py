@@ -117,6 +117,8 @@ def sharing(table: pd.DataFrame, key: Sequence[str]) -> np.ndarray:
     >>> sharing(pd.DataFrame({"cow": list("aaba"), "day": [1, 2, 1, 1]}), ["cow", "day"]).tolist()
     [True, False, False, True]
     """
+    if _in_order(table, key):
+        return np.zeros(len(table), dtype=bool)
     mixed = np.zeros(len(table), dtype=np.int64)
     for name in key:
         column = table[name]
@@ -128,6 +130,20 @@ def sharing(table: pd.DataFrame, key: Sequence[str]) -> np.ndarray:
     shared = pd.Index(mixed).isin(twice)
     shared[shared] = table.loc[shared, list(key)].duplicated(keep=False)
     return shared
+
+
+def _in_order(table: pd.DataFrame, key: Sequence[str]) -> bool:
+    """As most files are: animal by animal, each with rising times."""
+    *units, last = key
+    if table[last].dtype.kind != "M" or len(table) < 2:
+        return False
+    times = table[last].array.asi8
+    starts = np.r_[True, times[1:] <= times[:-1]]
+    for names in (table[name].array for name in units):
+        starts[1:] |= names[1:] != names[:-1]
+    if not units or 2 * np.count_nonzero(starts) > len(table):
+        return not starts[1:].any()
+    return not table[units].iloc[np.flatnonzero(starts)].duplicated().any()
 
 
 def duplicate_problems(table: pd.DataFrame, key: Sequence[str], file: str) -> list[str]:
