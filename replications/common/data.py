@@ -1,5 +1,6 @@
 """A study's input tables, and where they came from."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -11,6 +12,11 @@ import pandas as pd
 
 Tables = dict[str, pd.DataFrame]
 Origin = Literal["own", "real", "synthetic"]
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

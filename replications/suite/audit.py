@@ -14,11 +14,11 @@ from replications.benchmark.audit.reading import Keys, prepared, schema
 from replications.benchmark.audit.scoring import score
 from replications.common import reading
 from replications.common.article import Table
+from replications.common.data import checksum
 from replications.common.errors import UserError
 from replications.common.running.tasks import Runner
 from replications.common.tables.schema import refuse
 from replications.suite.config import DataConfig, checking
-from replications.suite.downloads import checksum
 from replications.suite.output import folders
 from replications.suite.output.display import Shown
 from replications.suite.output.documents import Document, write_document

@@ -1,13 +1,12 @@
 """Public data sets on this machine. Only `fetch` touches the network."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 import platformdirs
 
-from replications.common.data import PublicData
+from replications.common.data import PublicData, checksum
 from replications.common.errors import UserError
 from replications.common.report.words import listed
 
@@ -16,11 +15,6 @@ def data_folder() -> Path:
     chosen = os.environ.get("HERDBENCH_DATA")
     default = platformdirs.user_cache_path("herdbench") / "data"
     return Path(chosen).expanduser() if chosen else default
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def is_fetched(data: PublicData) -> bool:

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from replications.common.data import checksum
 from replications.common.errors import UserError
 from replications.common.running.tasks import Failure, Runner
-from replications.suite.downloads import checksum
 from replications.suite.output import folders
 from replications.suite.output.display import Shown, failures_in_brief
 from replications.suite.output.documents import Document, write_document

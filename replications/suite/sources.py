@@ -18,7 +18,7 @@ from replications.common.reading.clocks import zone_named
 from replications.common.reading.columns import Options
 from replications.common.tables.schema import Schema, refuse, table_problems
 from replications.suite.config import Config, DataConfig, checking
-from replications.suite.downloads import checksum, verified_folder
+from replications.suite.downloads import verified_folder
 from replications.suite.output import folders
 from replications.suite.words import unknown
 
@@ -91,7 +91,7 @@ def reading_options(keys: DataConfig, known: set[str]) -> Options:
 def as_data(study: Study, found: Reading, path: str) -> Data:
     if found.paths:
         name = Path(path).expanduser().resolve().name
-        checksums = {file.name: checksum(file) for file in found.paths}
+        checksums = found.checksums
         record = folders.read_manifest(found.paths[0].parent / "synthetic.json") or {"files": {}}
         generated = checksums.items() <= record["files"].items()
     else:

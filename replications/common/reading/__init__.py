@@ -1,6 +1,7 @@
 """Reads a user's files into a study's standard tables, and counts what was done to them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from replications.common.data import Tables
+from replications.common.data import Tables, checksum
 from replications.common.errors import UserError
 from replications.common.reading import (
     clocks,
@@ -48,6 +49,8 @@ class Reading:
     """In a few lines: what was forgiven."""
     lost: list[str] = field(default_factory=list)
     """The animals of which nothing could be read."""
+    checksums: dict[str, str] = field(default_factory=dict)
+    """By file name."""
 
     @property
     def paths(self) -> list[Path]:
@@ -95,7 +98,10 @@ def read(
             if options.forgiving and found[0].export and path.is_dir() and not named:
                 files = locating.export_files(path, schema, names)
                 unopened[schema.name] = dict(damaged(files, found, options.encoding))
-    _fill(reading, schemas, options, unopened)
+    with ThreadPoolExecutor(1) as meanwhile:
+        checksums = {file.name: meanwhile.submit(checksum, file) for file in reading.paths}
+        _fill(reading, schemas, options, unopened)
+    reading.checksums = {name: found.result() for name, found in checksums.items()}
     if len(reading.sources) == len(schemas):
         reading.notes += _not_read(path, reading)
     return reading

@@ -15,14 +15,14 @@ from replications.common.reading.sheets import Row, Sheet
 from replications.common.reading.threads import side_by_side
 from replications.common.tables import parsing, periods
 from replications.common.tables.cells import (
+    NO_VALUE,
     Ambiguous,
     DateOrder,
     Dialect,
     Unreadable,
     once_each,
-    without_placeholders,
 )
-from replications.common.tables.coded import as_text, holding, is_coded
+from replications.common.tables.coded import as_text, as_times, has_times, holding, is_coded
 from replications.common.tables.dates import NOT_A_DATE
 from replications.common.tables.schema import (
     ERROR_VALUES,
@@ -41,6 +41,8 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _MOST_COMPLAINTS = 4  # about one column
+_ANY_MOMENT = (parsing.moment, periods.any_time)
+_TIMES_REPEAT_FROM = 100_000  # rows, which are then those of several animals
 # These give the same for the distinct texts as for all rows. Others may count or look beside.
 _BY_TEXT_ALONE = (
     *(parsing.text, parsing.number, parsing.number_or_text, parsing.yes_no),
@@ -112,7 +114,8 @@ def read_columns(
     found, taken = found | others, taken | set(others.values())
     if not found:
         raise UserError(f"{sheet.label} holds no table.")
-    cells = _rows_of_values(sheet, header, taken, tally)
+    times = [found[column.name] for column in columns if column.parse in _ANY_MOMENT]
+    cells = _rows_of_values(sheet, header, taken, times, tally)
     for name, place in others.items():
         is_reading = forgiving and parsing.mostly_numbers(cells[place])
         parse = parsing.number if is_reading else parsing.number_or_text
@@ -125,8 +128,10 @@ def read_columns(
         cells = cells.drop(spilled.index)
     names = {name: header.cells[position] for name, position in found.items()}
     if _starts_with_units(cells, [found[c.name] for c in columns if c.parse is not parsing.text]):
-        stated = _row(cells, 0).fillna("")
-        names = {name: f"{names[name]} ({stated[position]})" for name, position in found.items()}
+        stated = _row(cells, 0)
+        names = {
+            name: f"{names[name]} ({stated.get(position, '')})" for name, position in found.items()
+        }
         cells = cells.iloc[1:]
         tally.count("rows of units read as part of the header", 1)
 
@@ -136,7 +141,8 @@ def read_columns(
         problems.extend(
             cell_problem(sheet.label, names[name], bad.cells, bad.complaint) for bad in complaints
         )
-        table[name], unread[name] = values, table.index.difference(values.index)
+        table[name], is_whole = values, values.index.equals(table.index)
+        unread[name] = table.index[:0] if is_whole else table.index.difference(values.index)
 
     texts = {place: cells[place] for place in taken}
     del cells
@@ -159,7 +165,6 @@ def read_columns(
             values, complaints = values.reindex(table.index), []
         keep(column.name, values, complaints)
         readable += [] if complaints else [column.name]
-    del results
     if forgiving:
         whose = faults.units_of(table, schema, sheet.name * logger)
         tally.faults.rows.update(faults.by_unit(whose))
@@ -207,7 +212,7 @@ def _are_a_sensors(complaints: list[Unreadable], column: Column, unread: int) ->
     return unread == sum(len(bad.cells) for bad in complaints) and all(
         not isinstance(bad, Ambiguous)
         if column.blanks and column.parse is not parsing.text
-        else column.parse in (parsing.moment, periods.any_time) and bad.complaint == NOT_A_DATE
+        else column.parse in _ANY_MOMENT and bad.complaint == NOT_A_DATE
         for bad in complaints
     )
 
@@ -226,8 +231,10 @@ def _beside(header: Row, column: Column, found: Mapping[str, int], options: Opti
     return None
 
 
-def _rows_of_values(sheet: Sheet, header: Row, taken: set[int], tally: Tally) -> pd.DataFrame:
-    cells = sheet.cells(header, taken)
+def _rows_of_values(
+    sheet: Sheet, header: Row, taken: set[int], times: list[int], tally: Tally
+) -> pd.DataFrame:
+    cells = sheet.cells(header, taken, times)
     if len(cells):
         tally.count("empty rows skipped", cells.index[-1] - header.number - len(cells))
     is_remark = np.logical_and.reduce([cells[place].array.isna() for place in taken])
@@ -245,8 +252,10 @@ def _clock_only(text: pd.Series) -> bool:
     )
 
 
-def _row(cells: pd.DataFrame, place: int) -> pd.Series:
-    return pd.Series([column.iloc[place] for _, column in cells.items()], cells.columns, "str")
+def _row(cells: pd.DataFrame, place: int) -> dict[int, str]:
+    """Its filled cells."""
+    row = {position: column.array[place] for position, column in cells.items()}
+    return {position: str(cell) for position, cell in row.items() if not pd.isna(cell)}
 
 
 def _starts_with_units(cells: pd.DataFrame, measured: list[int]) -> bool:
@@ -254,14 +263,16 @@ def _starts_with_units(cells: pd.DataFrame, measured: list[int]) -> bool:
     if len(cells) < 2:
         return False
     first, second = _row(cells, 0), _row(cells, 1)
-    words = without_placeholders(first[measured])[second[measured].str.contains(r"\d")].dropna()
-    are_units = [bool(_UNIT.fullmatch(word)) for word in words]
-    return bool((are_units and all(are_units)) or (first.dropna() == "-").all())
+    words = (first[p] for p in measured if p in first and re.search("[0-9]", second.get(p, "")))
+    are_units = [bool(_UNIT.fullmatch(word)) for word in words if word.lower() not in NO_VALUE]
+    return bool(are_units and all(are_units)) or set(first.values()) <= {"-"}
 
 
 def _values(
     text: pd.Series, column: Column, dialect: Dialect, tally: Tally
 ) -> tuple[pd.Series, list[Unreadable]]:
+    if has_times(text):
+        return as_times(text), []
     days = dialect.beside
     if days is not None and (column.beside or not _clock_only(text)):
         days = None
@@ -290,10 +301,11 @@ def _parse(text: pd.Series, column: Column, dialect: Dialect) -> tuple[pd.Series
     def parse(cells: pd.Series) -> pd.Series:
         return column.parse(cells, dialect)
 
+    once = is_coded(text) or (column.parse in _ANY_MOMENT and len(text) > _TIMES_REPEAT_FROM)
     complaints: list[Unreadable] = []
     while len(complaints) < _MOST_COMPLAINTS:
         try:
-            return (once_each(text, parse) if is_coded(text) else parse(text)), complaints
+            return (once_each(text, parse) if once else parse(text)), complaints
         except Unreadable as bad:
             complaints.append(bad)
             text = text.drop(bad.cells.index)

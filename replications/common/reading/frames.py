@@ -31,7 +31,7 @@ class FrameSheet(Sheet):
         names = (name if isinstance(name, tuple) else [name] for name in self.frame.columns)
         return [Row(1, "", [" ".join(map(str, parts)).strip() for parts in names])]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
+    def _below(self, header: Row, wanted: Collection[int], times: Collection[int]) -> Grid:
         self._check_rows(len(self.frame))
         texts = {place: _text(self.frame.iloc[:, place]) for place in wanted}
         return Grid(pd.RangeIndex(2, len(self.frame) + 2), texts)

@@ -1,10 +1,9 @@
 """Delimited text as columns of cells."""
 
 import csv
-from collections.abc import Callable
-from itertools import zip_longest
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
@@ -12,118 +11,137 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from replications.common.tables.coded import Texts
+from replications.common.reading.threads import side_by_side
+from replications.common.tables import coded
 
+BLOCK = 2**22
+"""Characters that are parsed at once."""
+_PIECE = 2**18  # stays in the processor's cache
+_LONGEST_ROW = 2**24
 _TEXT = pa.string()
 
 
 class Grid(NamedTuple):
     rows: pd.Index
     """Their numbers."""
-    columns: dict[int, Texts]
+    columns: dict[int, coded.Texts]
     """By position."""
+
+
+class Block(NamedTuple):
+    content: bytes
+    """Whole lines of UTF-8, and an empty one, which is a row unless a quote is still open."""
+    lines: int
+
+
+class Form(NamedTuple):
+    separator: str
+    usual: int
+    """The number of cells in most rows."""
+    named: int
+    """That in the header."""
+    times: Collection[int]
+    """The positions of times."""
+
+
+class Part(NamedTuple):
+    columns: list[coded.Texts]
+    """The one after the header's last holds any more."""
+    has_line_breaks: bool
+    """In a cell, which may then go on in the next block."""
+    unclosed: int | None
+    """The place of a row with a cell that has swallowed the rest of its line, and more."""
 
 
 def split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
-def lines_in(path: Path) -> int:
-    """0 if it has a NUL, and so is no text."""
-    lines, last = 0, b"\n"
-    with path.open("rb") as file:
-        while block := file.read(2**18):
-            if b"\0" in block:
-                return 0
-            lines += np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-            last = block
-    return int(lines) + (not last.endswith(b"\n"))
+def blocks(file: TextIO, size: int | None) -> Iterator[Block]:
+    """Of about `size` characters, or else one."""
+    pieces = iter(lambda: (file.read(min(size or _PIECE, _PIECE)) + file.readline()).encode(), b"")
+    while own := list(islice(pieces, size and -(-size // _PIECE))):
+        own += [b"\n"] * (not own[-1].endswith(b"\n"))
+        lines = sum(np.count_nonzero(np.frombuffer(one, np.uint8) == ord("\n")) for one in own)
+        yield Block(b"".join([*own, b"\n"]), int(lines))
 
 
-def of_even_lines(path: Path, above: int, lines: int, separator: str, width: int) -> Grid | None:
-    """On all cores, if the file is UTF-8 and each line below those `above` is one full row."""
-    try:
-        with pa.OSFile(bytes(path)) as file:
-            columns = _columns(file, separator, width, above)
-    except pa.ArrowInvalid:
-        return None
-    rows = pd.RangeIndex(above + 1, lines + 1)
-    return Grid(rows, dict(enumerate(columns))) if len(columns[0]) == len(rows) else None
+def parsed(block: Block, form: Form) -> Part:
+    columns = _columns(block.content, form)
+    if len(columns) > form.named + 1:
+        rest = pc.binary_join_element_wise(*columns[form.named :], "", null_handling="replace")
+        columns[form.named :] = [rest]
+    if len(columns[0]) == block.lines + 1:
+        own = [coded.coded(texts[:-1], place in form.times) for place, texts in enumerate(columns)]
+        return Part(own, False, None)
+    return Part(columns, True, _first_unclosed(columns, form))
 
 
-def of_any_lines(content: pa.Buffer, above: int, separator: str, width: int, widest: int) -> Grid:
-    """Arrow takes only rows of one `width`, and hands over the others."""
+def _columns(content: bytes, form: Form) -> list[pa.ChunkedArray]:
+    """Arrow takes only rows of the usual width, and hands over the others."""
     ragged: dict[int, list[str]] = {}
 
     def keep(row: pyarrow.csv.InvalidRow) -> str:
-        cells = split(row.text, separator)
+        cells, widest = split(row.text, form.separator), form.named
         # Or one very long row would widen them all.
         ragged[row.number] = cells[:widest] + ["".join(cells[widest:])] * (len(cells) > widest)
         return "skip"
 
-    if not content.size:
-        return Grid(pd.RangeIndex(0), {})
-    columns = _columns(pa.BufferReader(content), separator, width, 0, keep)
-    even = len(columns[0])
-    rows = pd.RangeIndex(above + 1, above + 1 + even + len(ragged))
-    if ragged:
-        is_ragged = np.zeros(len(rows), dtype=bool)
-        is_ragged[np.array(list(ragged)) - 1] = True
-        order = np.where(is_ragged, even + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
-        others = list(zip_longest(*ragged.values()))
-        columns += [pa.chunked_array([pa.nulls(even, _TEXT)])] * (len(others) - width)
-        for position, column in enumerate(columns):
-            more = others[position] if position < len(others) else [None] * len(ragged)
-            columns[position] = pa.chunked_array([*column.chunks, pa.array(more, _TEXT)]).take(
-                order
-            )
-    return Grid(rows, dict(enumerate(columns)))
-
-
-def _columns(
-    source: pa.NativeFile,
-    separator: str,
-    width: int,
-    skipped: int,
-    keep: Callable[[pyarrow.csv.InvalidRow], str] | None = None,
-) -> list[pa.ChunkedArray]:
-    """To `keep` uneven rows with their numbers, Arrow must go through them one by one."""
-    names = [str(position) for position in range(width)]
-    return pyarrow.csv.read_csv(
-        source,
-        pyarrow.csv.ReadOptions(
-            column_names=names,
-            skip_rows=skipped,
-            use_threads=not keep,
-            block_size=2**24 if keep else 2**20,
-        ),
+    names = [str(position) for position in range(form.usual)]
+    columns = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_ROW),
         pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=bool(keep),
+            delimiter=form.separator,
+            newlines_in_values=b'"' in content,
             ignore_empty_lines=False,
             invalid_row_handler=keep,
         ),
         pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, _TEXT), null_values=[""], strings_can_be_null=True
+            column_types=dict.fromkeys(names, _TEXT),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
         ),
     ).columns
+    return _with_ragged(columns, ragged) if ragged else columns
 
 
-def first_unclosed(grid: Grid, separator: str, width: int) -> int | None:
-    """The row of a cell that has swallowed the rest of its line, and more."""
-    for column in grid.columns.values():
+def _with_ragged(
+    columns: list[pa.ChunkedArray], ragged: dict[int, list[str]]
+) -> list[pa.ChunkedArray]:
+    even = len(columns[0])
+    is_ragged = np.zeros(even + len(ragged), dtype=bool)
+    is_ragged[np.array(list(ragged)) - 1] = True
+    order = np.where(is_ragged, even + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
+    whole = []
+    for own, others in zip_longest(columns, zip_longest(*ragged.values())):
+        chunks = [pa.nulls(even, _TEXT)] if own is None else own.chunks
+        more = pa.array(others or [None] * len(ragged), _TEXT)
+        whole.append(pa.chunked_array([*chunks, more]).take(order))
+    return whole
+
+
+def _first_unclosed(columns: Iterable[pa.ChunkedArray], form: Form) -> int | None:
+    for column in columns:
         broken = pc.indices_nonzero(pc.match_substring(column, "\n")).to_numpy()
-        if len(broken):
-            separators = pc.count_substring(column.take(broken), separator).to_numpy()
-            if (swallowed := broken[separators >= width - 1]).size:
-                return grid.rows[swallowed[0]]
+        separators = pc.count_substring(column.take(broken), form.separator).to_numpy()
+        if len(swallowed := broken[separators >= form.named - 1]):
+            return int(swallowed[0])
     return None
 
 
-def folded(grid: Grid, width: int) -> Grid:
-    """With everything beyond the header in one column."""
-    if len(beyond := list(grid.columns.values())[width:]) < 2:
-        return grid
-    nothing = pa.scalar("", _TEXT)
-    joined = pc.binary_join_element_wise(*beyond, nothing, null_handling="replace")
-    return Grid(grid.rows, {place: grid.columns[place] for place in range(width)} | {width: joined})
+def joined(parts: Sequence[Part], first_row: int) -> Grid:
+    sizes = [len(part.columns[0]) for part in parts]
+
+    def join(position: int) -> coded.Texts:
+        own = []
+        for part, size in zip(parts, sizes, strict=True):
+            own.append(
+                part.columns[position] if position < len(part.columns) else coded.empty(size)
+            )
+        return coded.joined(own)
+
+    positions = range(max((len(part.columns) for part in parts), default=0))
+    columns = side_by_side(join, positions, sum(sizes))
+    return Grid(pd.RangeIndex(first_row, first_row + sum(sizes)), dict(enumerate(columns)))

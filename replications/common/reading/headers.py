@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 
 from replications.common.errors import UserError
 from replications.common.reading.sheets import Row, Sheet
@@ -24,6 +25,7 @@ _ROW_NUMBERS = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
 _WIDE_FROM = 3  # columns
 
 
+@lru_cache(2**12)
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())
 

@@ -1,15 +1,14 @@
 """Text, Excel and Parquet files as cells of text, so that one set of parsers serves all three."""
 
-import codecs
 import csv
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import takewhile, zip_longest
 from pathlib import Path
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import pandas as pd
 import pyarrow as pa
@@ -27,7 +26,6 @@ MAX_ROWS = 50 * 10**6
 MAX_COLUMNS = 2000
 TOP_ROWS = 100
 _SEPARATORS = ",;\t|"
-_NO_TEXTS = pa.dictionary(pa.int32(), pa.large_string())
 
 
 class Row(NamedTuple):
@@ -54,22 +52,22 @@ class Sheet(ABC):
         """The first rows. A line of text is there once for each separator that it might use."""
 
     @abstractmethod
-    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
+    def _below(self, header: Row, wanted: Collection[int], times: Collection[int]) -> Grid:
         """The position after the header's last holds any more."""
 
-    def cells(self, header: Row, wanted: Collection[int]) -> pd.DataFrame:
+    def cells(self, header: Row, wanted: Collection[int], times: Collection[int]) -> pd.DataFrame:
         """The stripped cells under the header, with empty ones missing, and no empty rows.
 
-        Columns whose texts repeat are `coded`.
+        Columns may be `coded`, and those at the positions `times` as such.
         """
         if len(header.cells) > MAX_COLUMNS:
             raise UserError(f"{self.label} has more columns than the limit of {MAX_COLUMNS:,}.")
-        rows, columns = self._below(header, wanted)
+        rows, columns = self._below(header, wanted, times)
 
         def tidy(position: int) -> coded.Texts:
             # Text is let go once it is coded, since it takes several times the memory.
-            texts = columns.pop(position, None) or pa.nulls(len(rows), _NO_TEXTS)
-            return coded.tidied(coded.coded(texts))
+            texts = columns.pop(position, None) or coded.empty(len(rows))
+            return coded.tidied(coded.coded(texts, position in times))
 
         positions = sorted({*columns, *wanted, len(header.cells)})
         tidied = dict(zip(positions, side_by_side(tidy, positions, len(rows)), strict=True))
@@ -112,58 +110,62 @@ class _Text(Sheet):
         super().__init__(path)
         self._encoding = encoding
 
-    def _read(self, characters: int = -1) -> str:
+    @contextmanager
+    def _opened(self) -> Iterator[TextIO]:
         try:
             with self.path.open(encoding=self._encoding) as file:
-                content = file.read(characters)
-        except UnicodeError:
-            content = "\0"
-        if "\0" in content:
-            raise UserError(
-                f"{self.path} is not {self._encoding} text. Save it as 'CSV UTF-8', or name its "
-                "encoding: data.encoding=cp1252 for Excel's plain CSV in western Europe and the "
-                "Americas, or data.encoding=utf-16 for its 'Unicode text'."
-            )
-        return content.removeprefix("\ufeff")
+                yield file
+        except UnicodeError as error:
+            raise self._not_text() from error
+
+    def _not_text(self) -> UserError:
+        return UserError(
+            f"{self.path} is not {self._encoding} text. Save it as 'CSV UTF-8', or name its "
+            "encoding: data.encoding=cp1252 for Excel's plain CSV in western Europe and the "
+            "Americas, or data.encoding=utf-16 for its 'Unicode text'."
+        )
 
     @cached_property
     def top(self) -> list[Row]:
+        with self._opened() as file:
+            if "\0" in (start := file.read(100_000).removeprefix("\ufeff")):
+                raise self._not_text()
         return [
             Row(number, separator, [cell.strip() for cell in grids.split(line, separator)])
-            for number, line in enumerate(self._read(100_000).split("\n")[:TOP_ROWS], 1)
+            for number, line in enumerate(start.split("\n", TOP_ROWS)[:TOP_ROWS], 1)
             for separator in _SEPARATORS
         ]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
+    def _below(self, header: Row, wanted: Collection[int], times: Collection[int]) -> Grid:
         widths = [
             len(row.cells)
             for row in self.top
             if row.number > header.number and row.separator == header.separator and any(row.cells)
         ]
-        width = mode(widths or [1])
-        grid = self._even_rows(header, width) or self._any_rows(header, width)
-        return grids.folded(grid, len(header.cells))
-
-    def _even_rows(self, header: Row, width: int) -> Grid | None:
-        """Most files need no more than this."""
-        is_utf8 = codecs.lookup(self._encoding).name in ("utf-8", "utf-8-sig")
-        if not is_utf8 or (lines := grids.lines_in(self.path)) <= header.number:
-            return None
-        self._check_rows(lines - header.number)
-        return grids.of_even_lines(self.path, header.number, lines, header.separator, width)
-
-    def _any_rows(self, header: Row, width: int) -> Grid:
-        content, start = self._read().encode(), 0
-        self._check_rows(content.count(b"\n") - header.number)
-        for _ in range(header.number):
-            start = content.find(b"\n", start) + 1 or len(content)
-        body, widest = pa.py_buffer(content)[start:], len(header.cells)
+        form = grids.Form(header.separator, mode(widths or [1]), len(header.cells), times)
         unclosed = f"{self.path}: a quote is opened and not closed"
         with _refusing((pa.ArrowInvalid, csv.Error), unclosed):
-            grid = grids.of_any_lines(body, header.number, header.separator, width, widest)
-        if b'"' in content and (row := grids.first_unclosed(grid, header.separator, widest)):
-            raise UserError(f"{unclosed}, in row {row}.")
-        return grid
+            parts = self._parts(header, form, grids.BLOCK)
+            if len(parts) > 1 and any(part.has_line_breaks for part in parts):
+                parts = self._parts(header, form, None)
+        if parts and parts[0].unclosed is not None:
+            raise UserError(f"{unclosed}, in row {header.number + 1 + parts[0].unclosed}.")
+        return grids.joined(parts, header.number + 1)
+
+    def _parts(self, header: Row, form: grids.Form, size: int | None) -> list[grids.Part]:
+        def checked(blocks: Iterator[grids.Block]) -> Iterator[grids.Block]:
+            lines = 0
+            for block in blocks:
+                if b"\0" in block.content:
+                    raise self._not_text()
+                self._check_rows(lines := lines + block.lines)
+                yield block
+
+        with self._opened() as file:
+            for _ in range(header.number):
+                file.readline()
+            blocks, rows = checked(grids.blocks(file, size)), self.path.stat().st_size // 100
+            return list(side_by_side(partial(grids.parsed, form=form), blocks, rows))
 
 
 class _Tab(Sheet):
@@ -176,7 +178,7 @@ class _Tab(Sheet):
         rows = takewhile(lambda row: row[0] <= TOP_ROWS, self._rows())
         return [Row(number, "", cells) for number, cells in rows]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
+    def _below(self, header: Row, wanted: Collection[int], times: Collection[int]) -> Grid:
         width = len(header.cells)  # what stands beside the table is no part of it
         rows = {number: cells[:width] for number, cells in self._rows() if number > header.number}
         columns = (pa.array(cells, pa.large_string()) for cells in zip_longest(*rows.values()))
@@ -199,7 +201,7 @@ class _Parquet(Sheet):
         with self._opened() as file:
             return [Row(1, "", file.schema_arrow.names)]
 
-    def _below(self, header: Row, wanted: Collection[int]) -> Grid:
+    def _below(self, header: Row, wanted: Collection[int], times: Collection[int]) -> Grid:
         with self._opened() as file:
             self._check_rows(file.metadata.num_rows)
             columns = {p: file.read([header.cells[p]])[0].cast(pa.large_string()) for p in wanted}

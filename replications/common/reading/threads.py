@@ -1,17 +1,18 @@
-"""Arrow and NumPy work without Python's lock, so long columns can share the cores."""
+"""Arrow and NumPy work without Python's lock, so long columns and files can share the cores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 
-_MOST_THREADS = 4  # each holds a column's working memory
+_MOST_THREADS = 4  # each holds its item's working memory
 _WORTH_IT_FROM = 100_000  # rows
 
 
-def side_by_side[T, R](work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]:
-    """`work` on each item, in their order. `rows` is about how long an item is."""
-    if rows < _WORTH_IT_FROM or len(items) < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
-        return list(pool.map(work, items))
+def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T], rows: int) -> Iterator[R]:
+    """`work` on each item, in their order. `rows` is about the size of the whole job."""
+    if rows < _WORTH_IT_FROM or (threads := min(pa.cpu_count(), _MOST_THREADS)) < 2:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, items, buffersize=threads + 1)

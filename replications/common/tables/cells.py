@@ -11,7 +11,7 @@ from replications.common.tables.coded import as_text, factorized
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
 SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
-_NO_VALUE = ["na", "n/a", "nan", "nat", "null", "none", "-", ".", *SPREADSHEET_ERRORS]
+NO_VALUE = ["na", "n/a", "nan", "nat", "null", "none", "-", ".", *SPREADSHEET_ERRORS]
 
 
 class Dialect(NamedTuple):
@@ -43,7 +43,7 @@ def require(cells: pd.Series, fine: pd.Series, complaint: str) -> None:
 
 
 def without_placeholders(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.str.lower().isin(_NO_VALUE))
+    return cells.mask(cells.str.lower().isin(NO_VALUE))
 
 
 def once_each[Parsed: (pd.Series, pd.DataFrame)](

@@ -7,6 +7,7 @@ hour) and after it (minutes, seconds and an offset) are few, and each is parsed 
 import re
 from datetime import date as Day
 from datetime import timedelta, timezone
+from functools import lru_cache
 from typing import get_args
 
 import numpy as np
@@ -15,12 +16,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from replications.common.tables.cells import (
+    NO_VALUE,
     DateOrder,
     Dialect,
     Unreadable,
     require,
-    without_placeholders,
 )
+from replications.common.tables.coded import whole
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _HEAD = re.compile(
@@ -33,6 +35,7 @@ _TAIL = re.compile(
     r"\s*(z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?",
     re.ASCII,
 )
+_DAY_NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)
 _DOTTED_CLOCK = r"(\d\d,?[ T]+\d{1,2})\.(\d\d)(?:\.(\d\d))?(\s*[AaPp]\.?[Mm]\.?)?$"
 NOT_A_DATE = "is not a date; write it like 2024-03-31 14:00"
 _NO_CLOCK = "has no time of day; write it like 2024-03-31 14:00"
@@ -42,6 +45,7 @@ _SWAPPED = (
 )
 _ORDER_KEYS = "add data.date_order=day_first, month_first or year_first"
 _MIDNIGHTS_BY_CHANCE = 3
+_NO_DAY = np.datetime64("NaT", "us")
 _NO_CHANCE = 0.002
 _HOUR, _MINUTE = 3600 * 10**6, 60 * 10**6  # microseconds
 
@@ -112,17 +116,19 @@ def _times(
     (head, heads), (tail, tails) = _cut(cells)
 
     def check(fine: np.ndarray, complaint: str) -> None:
-        require(cells, pd.Series(fine | absent, cells.index), complaint)
+        if not (fine := fine | absent).all():
+            require(cells, pd.Series(fine, cells.index), complaint)
 
-    absent = without_placeholders(heads).isna().to_numpy()[head]
-    found = [_HEAD.fullmatch(text) for text in heads.fillna("").str.lower()]
-    serial = heads.str.fullmatch(r"\d{5}(?:[.,]\d+)?").to_numpy()
+    heads = [text.lower() for text in heads]
+    absent = np.array([not text or text in NO_VALUE for text in heads], dtype=bool)[head]
+    found = [_HEAD.fullmatch(text) for text in heads]
+    serial = np.array([bool(_DAY_NUMBER.fullmatch(text)) for text in heads], dtype=bool)
     check(~serial[head], "is not a date, but may be a spreadsheet's day number; format it as one")
     check(np.array([bool(match) for match in found], dtype=bool)[head], NOT_A_DATE)
     hours = np.array([int(m[4]) if m and m[4] else -1 for m in found], dtype=np.int8)[head]
-    clocks = np.array([_clock(text) for text in tails.fillna("")]).reshape(-1, 3)
+    clocks = np.array([_clock(text) for text in tails]).reshape(-1, 3)
     past_the_hour, afternoon, ahead = clocks.T
-    has_clock = (tails != "").to_numpy()[tail] & ~absent
+    has_clock = np.array([bool(text) for text in tails], dtype=bool)[tail] & ~absent
     check(~np.isnan(past_the_hour)[tail] & (has_clock == (hours >= 0)), NOT_A_DATE)
     twelve_hour = ~np.isnan(afternoon)[tail]
     possible = (hours <= np.where(twelve_hour, 12, 23)) & (past_the_hour < _HOUR)[tail]
@@ -137,8 +143,8 @@ def _times(
         doubtful = {fields for fields in distinct if _order_is_open(fields)}
         rows = np.array([fields in doubtful for fields in dates])[head]
         raise Unreadable(cells[rows], f"could be day-first or month-first; {_ORDER_KEYS}")
-    calendar = {fields: _day(fields, order) for fields in distinct}
-    days = np.array([fields and calendar[fields] for fields in dates], dtype="datetime64[us]")
+    calendar = {fields: np.datetime64(_day(fields, order), "us") for fields in distinct}
+    days = np.array([calendar[fields] if fields else _NO_DAY for fields in dates], "datetime64[us]")
     check(~np.isnat(days)[head], "is not a possible date and time")
     times = days[head]
     times += hours.astype("timedelta64[h]")
@@ -154,7 +160,7 @@ def _times(
     return utc.dt.tz_localize("UTC").dt.tz_convert(clock), has_clock
 
 
-def _cut(cells: pd.Series) -> list[tuple[np.ndarray, pd.Series]]:
+def _cut(cells: pd.Series) -> list[tuple[np.ndarray, list[str]]]:
     """For each side of the first colon: every cell's code, and the distinct texts."""
     if not (colon := cells.str.contains(":", regex=False)).all():
         dotted = cells[~colon].str.replace(_DOTTED_CLOCK, r"\1:\2:\3\4", regex=True)
@@ -162,14 +168,13 @@ def _cut(cells: pd.Series) -> list[tuple[np.ndarray, pd.Series]]:
         cells = cells.fillna("").mask(~colon, dotted.fillna(""))
         cells = cells.mask(~cells.str.contains(":", regex=False), cells + ":")
     halves = pc.split_pattern(pa.array(cells, pa.large_string()), ":", max_splits=1)
-    sides = []
-    for side in (0, 1):
-        codes, distinct = pc.list_element(halves, side).to_pandas().factorize()
-        sides.append((codes.astype(np.int32), pd.Series(distinct, dtype="str")))
-    (head, heads), tails = sides
-    return [(head, heads.mask(heads == "")), tails]
+    sides = (whole(pc.list_element(halves, side)).dictionary_encode() for side in (0, 1))
+    return [
+        (side.indices.to_numpy().astype(np.intp), side.dictionary.to_pylist()) for side in sides
+    ]
 
 
+@lru_cache(2**13)  # each of a herd's files has the same
 def _clock(tail: str) -> tuple[float, float, float]:
     """Microseconds past the hour, 1 for PM, and the UTC offset. What is not given is NaN."""
     if not (found := _TAIL.fullmatch(tail.lower())):

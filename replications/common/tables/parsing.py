@@ -67,11 +67,20 @@ def number(cells: pd.Series, dialect: Dialect) -> pd.Series:
         values = _floats(cells)
         if not np.isinf(values).any() and not _could_be_thousands(cells, ".", dialect):
             return values
+    with suppress(pa.ArrowInvalid):  # and most others only have NA, or decimal commas
+        filled = without_placeholders(cells)
+        mark = "." if filled.str.contains(".", regex=False).any() else ","
+        values = _floats(filled if mark == "." else filled.str.replace(",", ".", regex=False))
+        sound = np.isfinite(values).sum() == filled.count()
+        if sound and not _could_be_thousands(filled, mark, dialect):
+            return values
     return once_each(cells, lambda distinct: _spelled_numbers(distinct, dialect))
 
 
 def _floats(cells: pd.Series) -> pd.Series:
-    values = pa.array(cells, pa.large_string()).cast(pa.float64())
+    texts = pa.array(cells, pa.large_string())
+    texts[:100].cast(pa.float64())  # Arrow would try every cell before it gave up, and slowly
+    values = texts.cast(pa.float64())
     return pd.Series(values.to_numpy(zero_copy_only=False), cells.index)
 
 

@@ -13,8 +13,8 @@ import pandas as pd
 
 from replications.benchmark.scores import SCORE_COLUMNS, SCORE_KEY
 from replications.common.article import Article
+from replications.common.data import checksum
 from replications.common.errors import UserError
-from replications.suite.downloads import checksum
 from replications.suite.output.folders import FORMAT_VERSION, read_manifest
 
 _RUN_MANIFEST = "run.json"

@@ -13,10 +13,10 @@ from typing import Any
 
 from filelock import FileLock
 
+from replications.common.data import checksum
 from replications.common.errors import UserError
 from replications.common.running.cache import CACHE_KEY, cache_folder
 from replications.common.running.disk import writing
-from replications.suite.downloads import checksum
 
 FORMAT_VERSION = 1
 LINK_BAR = re.compile(rb'(<nav class="site"[^>]*>).*?(</nav>)')
