@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from replications.common.errors import UserError
@@ -31,9 +32,9 @@ def read_hoboware(sheet: Sheet, header: Row, options: Options, tally: Tally) -> 
         )
     _require_readable_clock(sheet, header, own.columns["time"])
     rows = read_columns(sheet, header, _LOGGED, own, tally, logger=True)
-    is_event = rows[AXES].isna().all(axis=1)
+    is_event = np.logical_and.reduce([rows[axis].array.isna() for axis in AXES])
     tally.count("rows without a reading, such as the logger's own events, skipped", is_event.sum())
-    rows = rows[~is_event]
+    rows = rows[~is_event] if is_event.any() else rows
     refuse(duplicate_problems(rows, ["time"], sheet.label))
     rows.insert(0, "animal", parsing.name(sheet.name))
     return rows

@@ -115,11 +115,13 @@ def _slow_jumps(
     steady: Collection[np.datetime64],
 ) -> pd.Series:
     """In rows that are two hours or more apart, a change of clocks shows as one odd step."""
+    days = np.unique(hours.astype("datetime64[D]"))
+    if not _could_change_clocks(days + _HOUR, _FORWARD_MONTHS + _BACK_MONTHS, steady).any():
+        return times[:0]
     first = times.head(10**5)
     first = first[units[0].head(10**5).isin(units[0].head(1))] if units else first
     if first.head(1000).sort_values().diff().median() <= _HOUR:
         return times[:0]
-    days = np.unique(hours.astype("datetime64[D]"))
     for months, change in [(_FORWARD_MONTHS, _HOUR), (_BACK_MONTHS, -_HOUR)]:
         for day in days[_could_change_clocks(days + _HOUR, months, steady)]:
             near = times[np.abs(stamps - day) <= 72 * _HOUR].sort_values()
@@ -172,9 +174,11 @@ def could_come_twice(times: pd.Series, zone: tzinfo | None) -> np.ndarray:
 def _could_change_clocks(
     hours: np.ndarray, months: Sequence[int], steady: Collection[np.datetime64] = ()
 ) -> np.ndarray:
-    times = pd.DatetimeIndex(hours.astype("datetime64[s]"))
-    nights = (times.day_of_week == 6) & times.month.isin(months) & times.hour.isin([1, 2, 3])
-    return nights & ~times.normalize().isin(list(steady)) if steady else nights
+    days = hours.astype("datetime64[D]")
+    hour = hours.astype("datetime64[h]").view(np.int64) % 24
+    month = days.astype("datetime64[M]").view(np.int64) % 12 + 1
+    nights = np.is_busday(days, "Sun") & np.isin(month, months) & (hour >= 1) & (hour <= 3)
+    return nights & ~np.isin(days, list(steady)) if steady else nights
 
 
 def one_clock(columns: Sequence[tuple[str, pd.Series]], zone: tzinfo | None) -> tzinfo | None:

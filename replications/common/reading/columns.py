@@ -1,7 +1,7 @@
 """From one sheet to the checked values of a schema's columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any
@@ -120,12 +120,13 @@ def read_columns(
         is_reading = forgiving and parsing.mostly_numbers(cells[place])
         parse = parsing.number if is_reading else parsing.number_or_text
         columns.append(Column(name, parse, required=False, blanks=True, known=False))
-    if not logger and len(spilled := cells[len(header.cells)].dropna()):
+    beyond = None if logger else cells.get(len(header.cells))
+    if beyond is not None and len(spilled := beyond.dropna().index):
         problems.append(
-            f"{sheet.label}, row {spilled.index[0]}: more cells than the header has. "
+            f"{sheet.label}, row {spilled[0]}: more cells than the header has. "
             f"Put quotes round any value that holds {header.separator!r}."
         )
-        cells = cells.drop(spilled.index)
+        cells = cells.drop(spilled)
     names = {name: header.cells[position] for name, position in found.items()}
     if _starts_with_units(cells, [found[c.name] for c in columns if c.parse is not parsing.text]):
         stated = _row(cells, 0)
@@ -135,14 +136,14 @@ def read_columns(
         cells = cells.iloc[1:]
         tally.count("rows of units read as part of the header", 1)
 
-    table, unread = pd.DataFrame(index=cells.index), {}
+    rows, unread = cells.index, {}
 
-    def keep(name: str, values: pd.Series, complaints: list[Unreadable]) -> None:
+    def checked(name: str, values: pd.Series, complaints: list[Unreadable]) -> pd.Series:
         problems.extend(
             cell_problem(sheet.label, names[name], bad.cells, bad.complaint) for bad in complaints
         )
-        table[name], is_whole = values, values.index.equals(table.index)
-        unread[name] = table.index[:0] if is_whole else table.index.difference(values.index)
+        unread[name] = rows[:0] if values.index.equals(rows) else rows.difference(values.index)
+        return values
 
     texts = {place: cells[place] for place in taken}
     del cells
@@ -156,15 +157,17 @@ def read_columns(
         # Text is let go once it is parsed, since it may take more memory than the values.
         return *_values(texts.pop(found[name]), column, dialect, own), own
 
-    readable, forgiven = [], list[tuple[str, Unreadable]]()
-    results = side_by_side(parsed, columns, len(table))
+    read, readable, forgiven = {}, [], list[tuple[str, Unreadable]]()
+    results = side_by_side(parsed, columns, len(rows))
     for column, (values, complaints, own) in zip(columns, results, strict=True):
         tally.extend(own)
-        if forgiving and _are_a_sensors(complaints, column, len(table) - len(values)):
+        if forgiving and _are_a_sensors(complaints, column, len(rows) - len(values)):
             forgiven += [(column.name, bad) for bad in complaints]
-            values, complaints = values.reindex(table.index), []
-        keep(column.name, values, complaints)
+            values, complaints = values.reindex(rows), []
+        read[column.name] = checked(column.name, values, complaints)
         readable += [] if complaints else [column.name]
+    table = pd.DataFrame(read, rows, copy=False)
+    del read
     if forgiving:
         whose = faults.units_of(table, schema, sheet.name * logger)
         tally.faults.rows.update(faults.by_unit(whose))
@@ -187,21 +190,20 @@ def read_columns(
         table = _without(table, repeats.sure_copies(table, copies, key, zones), tally)
     for name, zone in zones.items():
         animals = [table[other] for other in schema.key if other in table and other != name]
-        keep(name, *_placed_in_time(table[name], animals, zone, options, tally))
+        rows = table.index
+        table[name] = checked(name, *_placed_in_time(table[name], animals, zone, options, tally))
     if not problems:  # the only unread rows are then those of an hour that came twice
-        for rows in filter(len, unread.values()):
-            table = table.drop(rows)
+        for lost in filter(len, unread.values()):
+            table = table.drop(lost)
         if key and zones and not unique:
             table = _without(table, repeats.compare(table, key, schema.visits)[0], tally)
         if forgiving and key and not unique and not schema.visits:
             table = faults.without_clashes(
                 table, key, whose[table.index], sheet.label, tally.faults
             )
-    table = table.drop(
-        columns=[
-            c.name for c in columns if c.known and not c.required and table[c.name].isna().all()
-        ]
-    )
+    optional = (c.name for c in columns if c.known and not c.required)
+    if empty := [name for name in optional if table[name].isna().all()]:
+        table = table.drop(columns=empty)
     unchecked = replace(schema, key=()) if unique else schema
     refuse([*problems, *table_problems(table, unchecked, sheet.label, unread)])
     return table
@@ -237,13 +239,19 @@ def _rows_of_values(
     cells = sheet.cells(header, taken, times)
     if len(cells):
         tally.count("empty rows skipped", cells.index[-1] - header.number - len(cells))
-    is_remark = np.logical_and.reduce([cells[place].array.isna() for place in taken])
-    is_header = np.logical_and.reduce(
-        [holding(cells[place], header.cells[place]) for place in taken]
-    )
-    tally.count("rows of remarks skipped", is_remark.sum())
-    tally.count("repeats of the header skipped", is_header.sum())
+    is_remark = _in_all(cells[place].array.isna() for place in taken)
+    is_header = _in_all(holding(cells[place], header.cells[place]) for place in taken)
+    tally.count("rows of remarks skipped", np.count_nonzero(is_remark))
+    tally.count("repeats of the header skipped", np.count_nonzero(is_header))
     return cells[~skipped] if (skipped := is_remark | is_header).any() else cells
+
+
+def _in_all(columns: Iterator[np.ndarray]) -> np.ndarray:
+    """The first column mostly rules out every row."""
+    rows = next(columns)
+    while rows.any() and (column := next(columns, None)) is not None:
+        rows = rows & column
+    return rows
 
 
 def _clock_only(text: pd.Series) -> bool:

@@ -45,8 +45,8 @@ class Form(NamedTuple):
 
 
 class Part(NamedTuple):
-    columns: list[coded.Texts]
-    """The one after the header's last holds any more."""
+    columns: dict[int, coded.Texts]
+    """By position. The one after the header's last holds any more."""
     has_line_breaks: bool
     """In a cell, which may then go on in the next block."""
     unclosed: int | None
@@ -73,8 +73,8 @@ def parsed(block: Block, form: Form) -> Part:
         columns[form.named :] = [rest]
     if len(columns[0]) == block.lines + 1:
         own = [coded.coded(texts[:-1], place in form.times) for place, texts in enumerate(columns)]
-        return Part(own, False, None)
-    return Part(columns, True, _first_unclosed(columns, form))
+        return Part(dict(enumerate(own)), False, None)
+    return Part(dict(enumerate(columns)), True, _first_unclosed(columns, form))
 
 
 def _columns(content: bytes, form: Form) -> list[pa.ChunkedArray]:
@@ -132,15 +132,12 @@ def _first_unclosed(columns: Iterable[pa.ChunkedArray], form: Form) -> int | Non
 
 
 def joined(parts: Sequence[Part], first_row: int) -> Grid:
+    """The parts are emptied, so that their memory can be used again."""
     sizes = [len(part.columns[0]) for part in parts]
 
     def join(position: int) -> coded.Texts:
-        own = []
-        for part, size in zip(parts, sizes, strict=True):
-            own.append(
-                part.columns[position] if position < len(part.columns) else coded.empty(size)
-            )
-        return coded.joined(own)
+        own = zip((part.columns.pop(position, None) for part in parts), sizes, strict=True)
+        return coded.joined([texts or coded.empty(size) for texts, size in own])
 
     positions = range(max((len(part.columns) for part in parts), default=0))
     columns = side_by_side(join, positions, sum(sizes))

@@ -30,13 +30,14 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())
 
 
-def spellings(header: str) -> set[str]:
+@lru_cache(2**12)
+def spellings(header: str) -> frozenset[str]:
     """A header stands for its whole text, and for the part before a unit or a remark.
 
     >>> sorted(spellings("Air temp, °F"))
     ['airtemp', 'airtempf']
     """
-    return {plain(header), plain(_REMARK.sub("", header))}
+    return frozenset({plain(header), plain(_REMARK.sub("", header))})
 
 
 def states_fahrenheit(header: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from replications.common.reading.columns import Options, Tally, read_columns
 from replications.common.reading.exports import Join
 from replications.common.reading.locating import Source
 from replications.common.reading.sheets import Sheet, open_sheets
+from replications.common.reading.threads import side_by_side
 from replications.common.tables.schema import Schema
 
 _MOST_JOINS = 10  # each takes as long as the first
@@ -51,7 +53,8 @@ def read_parts(
 ) -> Parts:
     """`unopened` holds the problems of exports that are too damaged to be among the `sources`."""
     each = replace(schema, min_rows=0) if len(sources) > 1 else schema
-    parts = [_read(source, each, options) for source in sources]
+    rows = sum(source.sheet.likely_rows for source in sources) * (len(sources) > 1)
+    parts = list(side_by_side(partial(_read, schema=each, options=options), sources, rows))
     if any(part.tally.clocks_changed for part in parts):
         days = clocks.steady_days(times for part in parts for times in part.tally.times)
         knowing = replace(options, steady_days=days)

@@ -40,6 +40,8 @@ class Sheet(ABC):
     hidden = False
     siblings: Sequence[str] = ()
     """The names of its workbook's sheets that hold anything."""
+    likely_rows = 0
+    """Of text, by its size. Other sheets gain nothing from being read side by side."""
 
     def __init__(self, path: Path, tab: str | None = None) -> None:
         self.path = path
@@ -53,12 +55,13 @@ class Sheet(ABC):
 
     @abstractmethod
     def _below(self, header: Row, wanted: Collection[int], times: Collection[int]) -> Grid:
-        """The position after the header's last holds any more."""
+        """At least the `wanted` positions that any row has."""
 
     def cells(self, header: Row, wanted: Collection[int], times: Collection[int]) -> pd.DataFrame:
-        """The stripped cells under the header, with empty ones missing, and no empty rows.
+        """The stripped `wanted` cells, with empty ones missing, and no empty rows.
 
-        Columns may be `coded`, and those at the positions `times` as such.
+        Columns may be `coded`, and those at the positions `times` as such. The position after
+        the header's last is there only if a row has more cells.
         """
         if len(header.cells) > MAX_COLUMNS:
             raise UserError(f"{self.label} has more columns than the limit of {MAX_COLUMNS:,}.")
@@ -69,11 +72,13 @@ class Sheet(ABC):
             texts = columns.pop(position, None) or coded.empty(len(rows))
             return coded.tidied(coded.coded(texts, position in times))
 
-        positions = sorted({*columns, *wanted, len(header.cells)})
-        tidied = dict(zip(positions, side_by_side(tidy, positions, len(rows)), strict=True))
-        if all(texts.null_count for texts in tidied.values()):
-            filled = reduce(pc.or_, (texts.is_valid() for texts in tidied.values()))
-            if not pc.all(filled).as_py():
+        def all_tidy(positions: Collection[int]) -> dict[int, coded.Texts]:
+            return dict(zip(positions, side_by_side(tidy, positions, len(rows)), strict=True))
+
+        tidied = all_tidy(sorted({*wanted, *columns.keys() & {len(header.cells)}}))
+        if tidied and all(texts.null_count for texts in tidied.values()):
+            every = [*tidied.values(), *all_tidy(list(columns)).values()]
+            if not pc.all(filled := reduce(pc.or_, (one.is_valid() for one in every))).as_py():
                 rows = rows[filled.to_numpy(zero_copy_only=False)]
                 tidied = {position: texts.filter(filled) for position, texts in tidied.items()}
         arrays = {position: coded.for_pandas(texts) for position, texts in tidied.items()}
@@ -108,7 +113,7 @@ def _refusing(errors: type[Exception] | tuple[type[Exception], ...], what: str) 
 class _Text(Sheet):
     def __init__(self, path: Path, encoding: str) -> None:
         super().__init__(path)
-        self._encoding = encoding
+        self._encoding, self.likely_rows = encoding, path.stat().st_size // 50
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
@@ -164,8 +169,8 @@ class _Text(Sheet):
         with self._opened() as file:
             for _ in range(header.number):
                 file.readline()
-            blocks, rows = checked(grids.blocks(file, size)), self.path.stat().st_size // 100
-            return list(side_by_side(partial(grids.parsed, form=form), blocks, rows))
+            blocks = checked(grids.blocks(file, size))
+            return list(side_by_side(partial(grids.parsed, form=form), blocks, self.likely_rows))
 
 
 class _Tab(Sheet):

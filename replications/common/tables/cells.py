@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from replications.common.tables.coded import as_text, factorized
+from replications.common.tables.coded import as_text, factorized, for_pandas
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
@@ -58,6 +59,13 @@ def once_each[Parsed: (pd.Series, pd.DataFrame)](
         is_bad[bad.cells.index] = True
         quoted = (cells if shown is None else shown)[is_bad[codes]]
         raise type(bad)(as_text(quoted), bad.complaint) from None
-    if isinstance(values, pd.Series) and isinstance(values.dtype, np.dtype):
-        return pd.Series(values.to_numpy()[codes], cells.index, copy=False)
-    return values.take(codes).set_axis(cells.index)
+    if isinstance(values, pd.DataFrame):
+        return values.take(codes).set_axis(cells.index)
+    # Not `take`, which would first copy the codes twice.
+    if isinstance(values.dtype, np.dtype):
+        taken = values.to_numpy()[codes]
+    elif isinstance(values.dtype, pd.StringDtype):
+        taken = for_pandas(pa.array(values.array).take(codes))
+    else:
+        taken = values.array.take(codes)
+    return pd.Series(taken, cells.index, name=values.name, copy=False)

@@ -162,12 +162,13 @@ def _times(
 
 def _cut(cells: pd.Series) -> list[tuple[np.ndarray, list[str]]]:
     """For each side of the first colon: every cell's code, and the distinct texts."""
-    if not (colon := cells.str.contains(":", regex=False)).all():
+    halves = pc.split_pattern(pa.array(cells, pa.large_string()), ":", max_splits=1)
+    if halves.null_count or pc.min(pc.list_value_length(halves)).as_py() == 1:
+        colon = cells.str.contains(":", regex=False)
         dotted = cells[~colon].str.replace(_DOTTED_CLOCK, r"\1:\2:\3\4", regex=True)
         dotted = dotted.str.replace(r":(\D*)$", r"\1", regex=True)
         cells = cells.fillna("").mask(~colon, dotted.fillna(""))
-        cells = cells.mask(~cells.str.contains(":", regex=False), cells + ":")
-    halves = pc.split_pattern(pa.array(cells, pa.large_string()), ":", max_splits=1)
+        return _cut(cells.mask(~cells.str.contains(":", regex=False), cells + ":"))
     sides = (whole(pc.list_element(halves, side)).dictionary_encode() for side in (0, 1))
     return [
         (side.indices.to_numpy().astype(np.intp), side.dictionary.to_pylist()) for side in sides

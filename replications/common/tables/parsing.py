@@ -31,30 +31,30 @@ _YES = ["1", "1.0", "yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "s
 _NO = ["0", "0.0", "no", "n", "false", "f", "nej", "nein", "nee", "non", "não", "falsk", "falsch"]
 _WORDS_FOR_TRUTH = [word for word in _YES + _NO if len(word) > 1]  # F alone may be a sex
 NOT_A_NUMBER = "is not a number"
+_POWER, _WHOLE_DECIMAL = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}"), re.compile(r"[0-9]+\.0")
 _SHORTENED_FROM = 11  # the power of ten from which a spreadsheet rounds a number as it saves text
 
 
 def text(cells: pd.Series, dialect: Dialect) -> pd.Series:
-    def parse(names: pd.Series) -> pd.Series:
-        names = _without_exponents(names.mask(names.str.lower().isin(SPREADSHEET_ERRORS)))
-        if names.dropna().str.fullmatch(r"\d+\.0").all():  # a program took them for decimals
-            names = names.str.removesuffix(".0")
-        return names.map(name, na_action="ignore").astype("str")
-
-    return once_each(cells, parse)
+    return once_each(cells, _names)
 
 
-def _without_exponents(names: pd.Series) -> pd.Series:
+def _names(distinct: pd.Series) -> pd.Series:
+    cells = enumerate(distinct.tolist())
+    names = {n: t for n, t in cells if isinstance(t, str) and t.lower() not in SPREADSHEET_ERRORS}
+    numbers = {n: Decimal(t.replace(",", ".")) for n, t in names.items() if _POWER.fullmatch(t)}
+    if shortened := [n for n, number in numbers.items() if _is_shortened(number)]:
+        complaint = "is a long number that a spreadsheet has shortened; format the column as text"
+        raise Unreadable(distinct.iloc[shortened], complaint)
+    names |= {n: f"{number.normalize():f}" for n, number in numbers.items()}
+    if all(map(_WHOLE_DECIMAL.fullmatch, names.values())):  # a program took them for decimals
+        names = {n: t.removesuffix(".0") for n, t in names.items()}
+    return pd.Series([names.get(n) and name(names[n]) for n in range(len(distinct))], dtype="str")
+
+
+def _is_shortened(number: Decimal) -> bool:
     """An ear tag that was saved as 8.4E+14 has lost the digits that tell the animals apart."""
-    numbers = names[names.str.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d\d")]
-    values = [Decimal(text.replace(",", ".")) for text in numbers]
-    whole = [
-        v.adjusted() < _SHORTENED_FROM or len(v.as_tuple().digits) > v.adjusted() for v in values
-    ]
-    complaint = "is a long number that a spreadsheet has shortened; format the column as text"
-    require(numbers, pd.Series(whole, numbers.index, dtype=bool), complaint)
-    written = pd.Series([f"{value.normalize():f}" for value in values], numbers.index, dtype="str")
-    return written.reindex(names.index).fillna(names)
+    return number.adjusted() >= max(_SHORTENED_FROM, len(number.as_tuple().digits))
 
 
 def name(typed: str) -> str:
