@@ -98,8 +98,8 @@ def require_steady(
 
 def _in_hours(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each time's hour, and the distinct ones in order."""
-    tick = np.timedelta64(1, np.datetime_data(times.dtype)[0])
-    stamps = (times.view(np.int64) // (_HOUR // tick)).view("datetime64[h]")  # `astype` is slow
+    ticks = _HOUR.astype(times.dtype.str.replace("M", "m")).astype(np.int64)
+    stamps = (times.view(np.int64) // ticks).view("datetime64[h]")  # `astype` is slow
     stamps[np.isnat(times)] = np.datetime64("NaT", "h")
     numbers = stamps.view(np.int64)
     changed = np.r_[numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]]

@@ -80,7 +80,7 @@ class Tally(dict[str, int]):
             self.count(what, number)
         self.faults.extend(other.faults)
 
-    def count(self, what: str, number: int) -> None:
+    def count(self, what: str, number: int | np.integer) -> None:
         if number:
             self[what] = self.get(what, 0) + int(number)
 
