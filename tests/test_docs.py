@@ -24,10 +24,10 @@ from replications.suite.synth import synth
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
+BLOCK = re.compile(r"^```(.*?)\n(.*?)^```", re.S | re.M)
 PLACEHOLDER = re.compile(r"\b[A-Z]{3,}\b|=[A-Z]\b|…|\.\.\.|key=value")
 SMALL = ["profile=smoke", "parallel.jobs=1"]
-CONFIGURED = ("run", "check", "predict", "synth")
+CONFIGURED = ("run", "check", "fit", "predict", "synth")
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -101,7 +101,9 @@ def run_command(program, *words):
     command, *words = words
     if command == "fetch":
         return [catalogue.find_public_data(word) for word in words if word != "all"]
-    if command in CONFIGURED:
+    if "model" in keys_of(words):
+        supply_files(keys_of(words) | {"task": "alarm"})
+    elif command in CONFIGURED:
         if not all(can_run(words, config) for config in validate(words)):
             return None
         if command == "run" and keys_of(words).keys() == {"study"}:  # test_contract.py runs those
@@ -153,6 +155,8 @@ def test_the_commands_and_examples_run(page, working_folder):
     for language, block in BLOCK.findall(text(page)):
         if language == "python":
             run_python(block, names)
+        elif language.startswith("csv "):
+            Path(language.removeprefix("csv ")).write_text(block, encoding="utf-8")
         else:
             for command in commands(block):
                 run_command(*command)
