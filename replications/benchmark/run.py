@@ -15,7 +15,7 @@ Engine = Literal["fast", "original"]
 class Settings(BaseModel):
     """Base of a study's `study.*` keys. A field's description is shown where it departs."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 @dataclass(frozen=True)

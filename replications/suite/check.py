@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from replications.common import reading
@@ -123,16 +124,24 @@ def _parser(values: pd.Series) -> Callable:
 
 def _records(table: pd.DataFrame, unit: str) -> pd.DataFrame:
     """Each animal's or pen's period, usual interval and gaps."""
-    rows = []
-    for name, times in table["time"].groupby(table[unit].to_numpy(), sort=False):
-        steps = times.sort_values().diff()
-        gaps = steps[steps > _GAP * steps.median()]
-        period = [f"{time:%Y-%m-%d %H:%M}" for time in (times.min(), times.max())]
-        rows.append(
-            [name, len(times), *period, _span(steps.median()), len(gaps), _span(gaps.max())]
-        )
-    rows.sort(key=lambda row: (len(str(row[0])), row[0]))
-    return pd.DataFrame(rows, columns=[unit, "rows", "from", "to", "interval", "gaps", "longest"])
+    whose, names = table[unit].factorize()
+    order = np.lexsort((table["time"].to_numpy(), whose))
+    times = table["time"].iloc[order].groupby(whose := whose[order])
+    steps = times.diff()
+    usual = steps.groupby(whose).median()
+    gaps = steps.where(steps > _GAP * usual.to_numpy()[whose]).groupby(whose)
+    records = {
+        unit: names,
+        "rows": times.size(),
+        "from": times.min().dt.strftime("%Y-%m-%d %H:%M"),
+        "to": times.max().dt.strftime("%Y-%m-%d %H:%M"),
+        "interval": [*map(_span, usual)],
+        "gaps": gaps.count(),
+        "longest": [*map(_span, gaps.max())],
+    }
+    listed = list(names)
+    places = sorted(range(len(listed)), key=lambda place: (len(str(listed[place])), listed[place]))
+    return pd.DataFrame(records).iloc[places]
 
 
 def _span(span: pd.Timedelta) -> str:

@@ -35,6 +35,11 @@ _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 SUBJECTS = ("study", "task")
 _GROUPS = (*SUBJECTS, "profile", "engine", "data")
+# They serve only an application that Hydra launches, and take a third of the time to compose.
+_WITHOUT_HYDRAS_OWN = [
+    f"~hydra/{group}"
+    for group in ("help", "hydra_help", "hydra_logging", "job_logging", "launcher", "sweeper")
+]
 _NAMES = ("study.name", "task.name", "data.name")
 _UNSAID: dict[str, Any] = {"columns": {}, "date_order": None, "timezone": None, "encoding": None}
 READING_KEYS = (*_UNSAID, *PostureKeys.model_fields)
@@ -44,7 +49,7 @@ _RATE, _ALARM_STUDIES = "study.false_alarms", ("calving", "tail_biting")
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class DataConfig(PostureKeys, _Strict):
@@ -185,14 +190,13 @@ def compose(
         )
     texts = [word for word in words.values() if word.is_free_text]
     others = [word for key, word in words.items() if key not in groups and word not in texts]
-    tree = _compose(groups, [])
-    known = {key for key, _ in _flatten(tree, branches=True)}
-    for word in [*others, *(w._replace(sign="") for w in texts if w.key.startswith("task."))]:
-        if not word.sign and word.key not in known:
-            if word.key.startswith("methods.") and word.key.count(".") > 1:
-                raise UserError(f"To add the key {word.key}, write +{word}")
-            raise unknown("key", word.key, known - {*_NAMES}, listed=False)
-    tree = _compose(groups, others) if others else tree
+    named = [*others, *(w._replace(sign="") for w in texts if w.key.startswith("task."))]
+    try:
+        tree = _compose(groups, others)
+    except UserError:
+        _require_known(named, _compose(groups, []))
+        raise
+    _require_known(named, tree)
     for word in texts:
         *branches, leaf = word.key.split(".", 2)
         reduce(getitem, branches, tree)[leaf] = word.setting
@@ -207,6 +211,15 @@ def compose(
         config = Config(**tree)
     config._typed = _Typed(tuple(overrides), objects or {}, call)
     return config
+
+
+def _require_known(words: Sequence[Word], tree: Mapping[str, Any]) -> None:
+    known = {key for key, _ in _flatten(tree, branches=True)}
+    for word in words:
+        if not word.sign and word.key not in known:
+            if word.key.startswith("methods.") and word.key.count(".") > 1:
+                raise UserError(f"To add the key {word.key}, write +{word}")
+            raise unknown("key", word.key, known - {*_NAMES}, listed=False)
 
 
 def described(given: Any) -> str:
@@ -283,7 +296,7 @@ def _compose(groups: Mapping[str, str], others: Sequence[Word]) -> Any:
     budget = f"budget={groups.get('profile', 'quick')}/{groups.get('study') or groups['task']}"
     try:
         with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            composed = hydra.compose("config", [budget, *typed])
+            composed = hydra.compose("config", [budget, *_WITHOUT_HYDRAS_OWN, *typed])
             tree: Any = OmegaConf.to_container(composed, resolve=True)
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(

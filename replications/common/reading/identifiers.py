@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -19,6 +20,7 @@ _GAP = re.compile(r"(?<=[^\W_])[\s_./-]+(?=[^\W_])")
 _SAME_INTERVAL = 0.6  # of the usual step between rows
 
 
+@lru_cache(2**16)  # an hourly call meets the same names again
 def stem(name: str) -> str:
     """What the spellings of one name share.
 

@@ -1,5 +1,6 @@
 """Parsers of quarters and months, in the ways that people write them."""
 
+import re
 from contextlib import suppress
 from typing import get_args
 
@@ -125,12 +126,16 @@ def any_time(cells: pd.Series, dialect: parsing.Dialect) -> pd.Series:
     >>> [str(any_time(pd.Series([text]), parsing.Dialect())[0]) for text in ("2024Q3", "Mar 2024")]
     ['2024-07-01 00:00:00', '2024-03-01 00:00:00']
     """
-    sample = cells.iloc[:1000].dropna().drop_duplicates().astype(object).str.lower()
-    if sample.str.fullmatch(r"-?\d{1,4}(?:[.,]\d+)?").all():
+    sample = {text.lower() for text in cells.iloc[:1000].dropna().tolist()}
+
+    def like(patterns: tuple[str, ...]) -> int:
+        return sum(any(re.fullmatch(p, text, re.ASCII) for p in patterns) for text in sample)
+
+    if all(re.fullmatch(r"-?\d{1,4}(?:[.,]\d+)?", text) for text in sample):
         parsing.require(cells, cells.isna(), _BARE_NUMBER)
-    if _first_match(sample, _NAMED)["year"].notna().any():
+    if like(_NAMED):
         return parsing.once_each(cells, lambda some: _first_days(quarter(some, dialect)))
-    if _first_match(sample, _ONE_MONTH)["year"].notna().mean() > 0.5:
+    if 2 * like(_ONE_MONTH) > len(sample):
         return parsing.once_each(cells, _months)
     return parsing.day_or_moment(cells, dialect)
 

@@ -11,8 +11,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from replications.common.data import checksum
 from replications.common.errors import UserError
 from replications.common.running.cache import CACHE_KEY, cache_folder
@@ -135,6 +133,8 @@ def _recover(folder: Path) -> None:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Makes runs that write the same path take turns, and names it if its disk fills up."""
+    from filelock import FileLock
+
     name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:20]
     with ExitStack() as stack:
         try:
