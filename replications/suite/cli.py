@@ -6,7 +6,6 @@ import io
 import signal
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from replications.common.errors import UserError
 from replications.suite.commands import COMMANDS, KEY_WORDS
@@ -58,6 +57,16 @@ examples:
 """
 
 
+class _Version(argparse.Action):
+    """Looks it up only when asked, since that is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"herdbench {version('herdbench')}")
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
@@ -66,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_KEYS,
         formatter_class=layout,
     )
-    parser.add_argument("--version", action="version", version=f"herdbench {version('herdbench')}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (_, usage, summary) in COMMANDS.items():
         commands.add_parser(

@@ -106,9 +106,11 @@ def _audit(words: list[str]) -> int:
 def _check(words: list[str]) -> int:
     with _loading():
         from replications.common.tables.schema import refuse
-        from replications.suite.check import check
+        from replications.suite.check import assess
+        from replications.suite.config import compose
 
-    outcome = check(*words)
+        config = compose(words)  # which loads Hydra
+    outcome = assess(config)
     print(*outcome.lines, sep="\n", flush=True)
     refuse(outcome.problems)
     return 0

@@ -69,13 +69,15 @@ def respellings(
     and 7 are two if they run side by side, or if all tables list both. Other clashes are refused.
     """
     holders = [s for s in schemas if s.name in tables and column in tables[s.name]]
+    spelt = {name for s in holders for name in tables[s.name][column].unique().dropna().tolist()}
+    if len(set(map(stem, spelt))) == len(spelt):
+        return {}
     counts = {s.name: tables[s.name][column].value_counts(sort=False).to_dict() for s in holders}
     total: Counter[str] = sum(map(Counter, counts.values()), Counter())
     by_stem = defaultdict(list)
     for name in sorted(total, key=lambda name: (-total[name], name)):
         by_stem[stem(name)].append(name)
-    if not (groups := [names for names in by_stem.values() if len(names) > 1]):
-        return {}
+    groups = [names for names in by_stem.values() if len(names) > 1]
 
     clashes: dict[str, Counter[frozenset[str]]] = {}
     for schema in holders:

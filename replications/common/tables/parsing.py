@@ -159,6 +159,9 @@ def mostly_numbers(cells: pd.Series) -> bool:
     """Numbers in brackets count, so that they are pointed out and not passed over as words."""
 
     def judge(texts: pd.Series) -> pd.Series:
+        with suppress(pa.ArrowInvalid):
+            if np.isfinite(values := _floats(texts)).sum() == texts.count():
+                return 0 * values + 1
         bare = without_placeholders(texts).str.replace(
             r"^[(\[]\s*(.*?)\s*[)\]]$", r"\1", regex=True
         )
