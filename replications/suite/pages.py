@@ -160,6 +160,7 @@ def update_index(root: Path) -> None:
             comparisons=overview.comparisons(root),
             leaderboard=overview.leaderboard(root),
             leaders=leaders(published()),
+            terms=mentions.used(["AUC, MAE, RMSE, DLM, Challenger"]),
         )
         draft = root / ".index.html.herdbench-new"
         draft.write_text(html, encoding="utf-8")

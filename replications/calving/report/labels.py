@@ -46,4 +46,4 @@ def method_label(name: str) -> str:
     return (DECODERS | _METHODS).get(name, name)
 
 
-NAMES = Names(method_label, paper="hmm")
+NAMES = Names(method_label, paper="hmm", terms=ABBREVIATIONS)

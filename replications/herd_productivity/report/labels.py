@@ -45,4 +45,4 @@ def method_label(name: str) -> str:
     return _LABELS.get(name, name)
 
 
-NAMES = Names(method_label, paper="network")
+NAMES = Names(method_label, paper="network", terms=ABBREVIATIONS)

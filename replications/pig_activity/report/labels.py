@@ -92,4 +92,5 @@ NAMES = Names(
     method_label,
     task=lambda name: f"a history of {int(name[1:]) / STEPS_PER_HOUR:.3g} h",
     paper="ensemble",
+    terms=ABBREVIATIONS,
 )

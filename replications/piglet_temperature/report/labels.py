@@ -46,4 +46,9 @@ def short_name(target: str) -> str:
     return VARIABLES[target].name.split()[0]
 
 
-NAMES = Names(method_label, task=lambda name: VARIABLES[name].name.lower(), paper="selected")
+NAMES = Names(
+    method_label,
+    task=lambda name: VARIABLES[name].name.lower(),
+    paper="selected",
+    terms=ABBREVIATIONS,
+)

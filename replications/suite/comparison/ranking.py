@@ -190,8 +190,8 @@ def _tests(
         for label, own in rival.gains.items()
         if not rival.is_chance
     }
-    rows = [
+    judged = [
         (*row, *tested.get(frozenset(row[:2]), (p, "all pairs")))
         for row, p in zip(rows, holm([row[-1] for row in rows]), strict=True)
     ]
-    return pd.DataFrame(rows, columns=_TEST_COLUMNS)
+    return pd.DataFrame(judged, columns=_TEST_COLUMNS)

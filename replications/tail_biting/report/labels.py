@@ -62,4 +62,5 @@ NAMES = Names(
     method_label,
     task=lambda name: "alarms by day" if name == "real_life" else f"{name.upper()} alarms by pen",
     paper="selected",
+    terms=ABBREVIATIONS,
 )

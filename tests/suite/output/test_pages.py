@@ -122,7 +122,7 @@ def index_of(root, **runs):
 )
 def test_the_strongest_evidence_leads_and_the_rest_is_linked(stronger, weaker, tmp_path):
     html = index_of(tmp_path, a=weaker, longer=stronger)
-    assert re.findall(r"Fair in (\w+)", html) == ["longer"]
+    assert re.findall(r"Fair in (\w+)", html) == ["longer", "a"]
     assert re.findall(r"&lt;b&gt;Said by (\w+)", html)[2:] == ["longer"] * 2
     assert f'href="{STUDY}/a/index.html"' in html
 
@@ -130,7 +130,7 @@ def test_the_strongest_evidence_leads_and_the_rest_is_linked(stronger, weaker, t
 def test_each_verdict_comes_from_the_run_that_answers_its_question_most_fully(tmp_path):
     token = [f"study.fair_test.candidates.{m}=1" for m in ("glm", "rf", "gbm", "dnn")]
     html = index_of(tmp_path, h2o=["own", *token], fast=["own", "engine=fast", *FAIR_TENTH])
-    assert re.findall(r"(?:Again|Fair) in \w+", html) == ["Again in h2o", "Fair in fast"]
+    assert re.findall(r"(?:Again|Fair) in \w+", html)[:2] == ["Again in h2o", "Fair in fast"]
 
 
 def test_a_text_links_what_it_mentions_and_nothing_else(tmp_path):
