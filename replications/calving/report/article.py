@@ -137,6 +137,7 @@ def _published_scores(evaluation: Evaluation) -> Figure:
         "published_scores",
         paragraph("published_scores", bars=evaluation.by_record["cow"].nunique() >= MIN_UNITS),
         partial(figures.published_scores, shown),
+        title="Every decoder on the paper's scores",
     )
 
 
@@ -149,6 +150,7 @@ def data_items(records: Records, is_public_set: bool) -> list[Item]:
             "Mean posture changes as calving nears."
             + " The band is a 95 % confidence interval over cows." * has_interval,
             partial(figures.herd_profile, records),
+            title="Posture changes before calving",
         ),
         tables.records_table(records, with_times=not is_public_set),
     ]

@@ -95,6 +95,7 @@ def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
             "(a) ROC curves on held-out cows: sensitivity against false positives, for every "
             "threshold. (b) The share of cows whose alarm is on, as calving nears.",
             partial(figures.alarm_curves, fair.test.records, fair.test.scored, held_out),
+            title="Alarms as calving nears",
         ),
         leak_check(fair, settings.fair_test.shuffles),
     ]
@@ -127,4 +128,4 @@ def leak_check(fair: FairResults, shuffles: int) -> Table:
     clock = ("Time since recording began (a leak)", fair.clock_auc, fair.clock_auc.value)
     frame = pd.DataFrame([*rows, clock], columns=["Method", "AUC", "AUC on shuffled counts"])
     caption = paragraph("leak_check", shuffles=shuffles)
-    return Table("leak_check", caption, frame, 2)
+    return Table("leak_check", caption, frame, 2, title="A check for leaks")

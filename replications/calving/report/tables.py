@@ -30,7 +30,7 @@ def records_table(records: Records, with_times: bool) -> Table:
     }
     digits = {"Hours counted": 0, "Changes per hour": 2}
     shown = pd.DataFrame(frame).drop(columns=[] if with_times else ["Calving"])
-    return Table("records", "The records of this run.", shown, digits)
+    return Table("records", "The records of this run.", shown, digits, title="This run's records")
 
 
 def table2() -> Table:
@@ -95,7 +95,14 @@ def table6(evaluation: Evaluation) -> Table:
 
 def table6_printed() -> Table:
     frame = printed("table6").set_axis(["Test heifer", "Sensitivity (%)", "Precision (%)"], axis=1)
-    return Table("table6_printed", "The paper's own ten test heifers.", frame, 2, PRINTED)
+    return Table(
+        "table6_printed",
+        "The paper's own ten test heifers.",
+        frame,
+        2,
+        PRINTED,
+        title="Table 6 as printed",
+    )
 
 
 def table6_readings(evaluation: Evaluation) -> Table:

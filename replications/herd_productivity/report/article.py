@@ -114,6 +114,7 @@ def _exhibits(residual_sd: float) -> list[Item]:
             "1 unless shown.",
             partial(figures.diagram, net, weights=True),
             FROM_PRINT,
+            title="The printed network",
         ),
         tables.node_table(
             "node_table",
@@ -135,10 +136,17 @@ def _exhibits(residual_sd: float) -> list[Item]:
             "it expects 95 % of reports and of underlying levels.",
             partial(figures.printed_fans, sds),
             tables.ASSUMED_SD,
+            title="Forecasts of the printed network",
         ),
         tables.each_quarter(sds),
         tables.expected_errors(residual_sd),
-        Figure("gains", text("gains_figure"), partial(figures.gains), tables.ASSUMED_SD),
+        Figure(
+            "gains",
+            text("gains_figure"),
+            partial(figures.gains),
+            tables.ASSUMED_SD,
+            title="What the network gains",
+        ),
         tables.gains(residual_sd),
     ]
 
@@ -212,11 +220,13 @@ def _further(
             "How the forecast's error falls with each further quarter of a herd's past, under the "
             "selected models.",
             partial(figures.further_quarters, parameters),
+            title="What a longer record adds",
         ),
         Figure(
             "forecast_fans",
             "A year's forecasts for the herds at the 10th, 50th and 90th percentile of each trait.",
             partial(figures.herd_fans, herds, parameters),
+            title="Forecasts for three herds",
         ),
         tables.forecasts(records, selections),
     ]

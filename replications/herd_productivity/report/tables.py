@@ -81,7 +81,7 @@ def each_quarter(residual_sds: list[float]) -> Table:
     frame = pd.concat(parts)
     caption = "How the printed network's error (in g/day) falls with each older quarter it sees."
     digits = dict(zip(frame, (1, 0, 1, 1, 3), strict=True))
-    return Table("each_quarter", caption, frame, digits, ASSUMED_SD)
+    return Table("each_quarter", caption, frame, digits, ASSUMED_SD, title="What each quarter adds")
 
 
 def expected_errors(residual_sd: float) -> Table:
@@ -198,7 +198,9 @@ def simulated_forecasts(simulations: Mapping[str, Simulation], source: str) -> T
     caption = "Forecasts of fresh simulated herds. Brackets are 95 % intervals over the repeats."
     frame = pd.DataFrame(rows)
     digits = dict(zip(frame, (0, 0, 3, 1, 1), strict=True))
-    return Table("underlying_level", caption, frame, digits, source)
+    return Table(
+        "underlying_level", caption, frame, digits, source, title="Forecasts of simulated herds"
+    )
 
 
 def model_recovery(simulations: Mapping[str, Simulation], source: str) -> Table:
@@ -214,7 +216,14 @@ def model_recovery(simulations: Mapping[str, Simulation], source: str) -> Table:
         for trait, (truth, herds, metrics) in simulations.items()
     ]
     caption = "How often BIC finds the model that the herds were drawn from, with 95 % intervals."
-    return Table("model_recovery", caption, pd.DataFrame(rows), 0, source)
+    return Table(
+        "model_recovery",
+        caption,
+        pd.DataFrame(rows),
+        0,
+        source,
+        title="How often BIC finds the true model",
+    )
 
 
 def next_quarter(records: Records, fit: Fit) -> pd.DataFrame:

@@ -248,6 +248,7 @@ def _fair_test(evaluation: Evaluation) -> list[Item]:
             f"Mean skill at w = {window}, by how far ahead the forecast is. Above 0 is better than "
             "the training mean." + " The confidence intervals are in scores.csv." * has_intervals,
             partial(figures.skill_by_horizon, evaluation.skill_by_step()),
+            title="Skill by hours ahead",
         ),
         tables.by_window(evaluation, "leak_free", "fair_windows", "on one test period."),
         *tables.tests(
@@ -270,6 +271,7 @@ def _diagnostic(evaluation: Evaluation) -> list[Item]:
             "Mean test MAE by window, under each protocol. The protocols score different rows, so "
             "compare a method with the dashed training mean of its own panel.",
             partial(figures.protocols_by_window, errors, metric_label("mae", evaluation.herd.unit)),
+            title="Errors under the three protocols",
         ),
         tables.protocols(evaluation),
     ]

@@ -113,6 +113,7 @@ def remarks() -> list[Item]:
             readings,
             dict.fromkeys(readings, 2) | {"sd (g)": 3, "MAE of its mean (g)": 3},
             FROM_PRINT,
+            title="What the printed error needs",
         ),
         *paragraphs(
             "remarks",

@@ -64,6 +64,7 @@ def transfer(evaluation: Evaluation) -> Table:
         "The other three baselines need only the past of the animal that is forecast.",
         _by_method(evaluation, columns),
         digits,
+        title="Errors in transfer",
     )
 
 
@@ -101,6 +102,7 @@ def fair_test(evaluation: Evaluation) -> Table:
         f"forecasting anything, so skill in MSE is given too.{_brackets(evaluation)}",
         _by_method(evaluation, columns),
         dict.fromkeys(columns, 1) | {title: 4},
+        title="Scores in the fair test",
     )
 
 
@@ -112,6 +114,7 @@ def protocols(evaluation: Evaluation) -> Table:
         f"three protocols.{_brackets(evaluation)}",
         _by_method(evaluation, columns),
         4,
+        title="The three protocols at the longest window",
     )
 
 
@@ -163,4 +166,5 @@ def series(herd: Herd, checks: Mapping[str, Stationarity]) -> Table:
         f"the first {lags}.",
         pd.DataFrame(rows),
         {"Days": 1, "ADF": 1, "ADF p": 4, "Lag-1 ACF": 2},
+        title="The animals' series",
     )

@@ -215,6 +215,7 @@ def _fair_test_items(fair: dict[str, HeldOut]) -> list[Item]:
             "held_out_errors",
             text("held_out_errors", bars=any(map(tables.has_intervals, fair.values()))),
             partial(figures.held_out_errors, {h.noun: h.metrics for h in fair.values()}),
+            title="Errors in the fair test",
         ),
         *(tables.fair_test_table(names[protocol][0], held) for protocol, held in fair.items()),
     ]

@@ -119,7 +119,7 @@ def search_errors(evaluation: Evaluation) -> Table:
     caption = text("search_errors")
     frame = pd.DataFrame(rows)
     digits = {"Candidates": 0} | {name: 2 for name in frame if name.endswith("(%)")}
-    return Table("search_errors", caption, frame, digits)
+    return Table("search_errors", caption, frame, digits, title="Errors of the search's winners")
 
 
 def table3_refits(evaluation: Evaluation) -> Table:
@@ -139,7 +139,13 @@ def table3_refits(evaluation: Evaluation) -> Table:
             row["Splits won"] = f"{wins} of {len(splits)}"
         rows.append(row)
     seeds = len(next(iter(evaluation.refits.values())))
-    return Table("table3_refits", text("table3_refits", seeds=seeds), pd.DataFrame(rows), 2)
+    return Table(
+        "table3_refits",
+        text("table3_refits", seeds=seeds),
+        pd.DataFrame(rows),
+        2,
+        title="The paper's models, refitted",
+    )
 
 
 def headline_readings(evaluation: Evaluation) -> list[Table]:
@@ -165,7 +171,15 @@ def headline_readings(evaluation: Evaluation) -> list[Table]:
                     }
                 )
     return (
-        [Table("headline_readings", text("headline_readings"), pd.DataFrame(rows), 2)]
+        [
+            Table(
+                "headline_readings",
+                text("headline_readings"),
+                pd.DataFrame(rows),
+                2,
+                title="The main errors under each reading",
+            )
+        ]
         if rows
         else []
     )
@@ -187,7 +201,11 @@ def search_luck(evaluation: Evaluation) -> Table:
             }
         )
     return Table(
-        "search_luck", text("search_luck"), pd.DataFrame(rows), {"Error on stratum means (%)": 2}
+        "search_luck",
+        text("search_luck"),
+        pd.DataFrame(rows),
+        {"Error on stratum means (%)": 2},
+        title="Luck in the search",
     )
 
 
@@ -225,7 +243,7 @@ def fair_test_table(name: str, held_out: HeldOut) -> Table:
             f"training part. Over all folds and {held_out.seeds} seeds, the choices were: "
             f"{choices}."
         )
-    return Table(name, caption, pd.DataFrame(rows), 2)
+    return Table(name, caption, pd.DataFrame(rows), 2, title=f"Scores on new {held_out.noun}")
 
 
 def _rmse_range(predictions: pd.DataFrame, method: str) -> str | None:

@@ -128,6 +128,7 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
             "(b) In the fair test, chance is 0.5; bars are 95 % confidence intervals over pens and "
             "seeds. Both panels show means over seeds.",
             partial(figures.both_protocols, published, aucs),
+            title="The paper's test beside the fair one",
         ),
     ]
 

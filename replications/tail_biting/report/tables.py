@@ -141,7 +141,14 @@ def printed_detections(evaluation: Evaluation) -> Table:
     caption = paragraph("printed_detections")
     frame = pd.DataFrame(rows)
     digits = {name: 3 if name.startswith("p,") else 1 for name in frame}
-    return Table("printed_detections", caption, frame, digits, _BOTH)
+    return Table(
+        "printed_detections",
+        caption,
+        frame,
+        digits,
+        _BOTH,
+        title="The printed detections against chance",
+    )
 
 
 def table_s1(sources: Mapping[str, Source]) -> Table:
