@@ -142,6 +142,17 @@ def test_the_headline_is_short_and_never_passes_synthetic_results_off(outcome, f
     assert all("On synthetic data" in text for text in headline[2:])
 
 
+def test_the_report_answers_first_and_explains_each_claim_that_differs(outcome):
+    article = outcome.article
+    assert "no evidence about the" in article.answer
+    assert article.key_figure in [item.name for item in article.items if isinstance(item, Figure)]
+    for verdict in (article.summary.replication, article.summary.fair_test):
+        assert len(verdict.split()) <= 10
+    errata = [erratum.where for erratum in article.errata]
+    for claim in article.claims:
+        assert claim.verdict != "differs" or claim.cause or claim.erratum in errata
+
+
 def test_scores_have_the_standard_form(outcome):
     scores = pd.read_csv(outcome.folder / "scores.csv")
     assert list(scores) == SCORE_COLUMNS

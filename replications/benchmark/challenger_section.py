@@ -146,7 +146,13 @@ def _table(standings: Standings, unlisted: Collection[str]) -> Table:
     if any(map(_has_seeds, standings.matchups)):
         caption += " Where the random seed matters, a score is the mean over several seeds."
     digits = dict.fromkeys(frame, max(matchup.digits for matchup in standings.matchups))
-    return Table("challenger", caption, frame, digits | {"Corrected p": 3})
+    return Table(
+        "challenger",
+        caption,
+        frame,
+        digits | {"Corrected p": 3},
+        title="The challenger against each method",
+    )
 
 
 def _has_seeds(matchup: Matchup) -> bool:

@@ -250,8 +250,10 @@ def table(name: str, by_method: Mapping[str, Mapping[str, Estimate]], words: Wor
         for label, metrics in by_method.items()
         for timing, suffix in [("Its own", ""), ("By chance", "_by_chance")]
     ]
+    has_intervals = any(pd.notna(own["events_warned"].low) for own in by_method.values())
+    over = f", with 95 % intervals over {words.units}" * has_intervals
     caption = (
-        f"What the alarms would mean in a barn, with 95 % intervals over {words.units}. An alarm "
+        f"What the alarms would mean in a barn{over}. An alarm "
         f"is an unbroken run of ringing. It is true if it reaches {words.warning_period}, however "
         "early it began, and its lead time runs from its beginning to the event. The share that "
         f"is true is the predictive value, {words.assumed}. “By chance” moves the same alarms to "

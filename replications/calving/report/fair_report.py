@@ -1,6 +1,7 @@
 """The fair test's part of the report."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -87,7 +88,7 @@ def items(fair: FairResults | None, settings: CalvingSettings) -> list[Item]:
             if labelled
             else []
         ),
-        alarms_table(fair, "fair_alarms"),
+        replace(alarms_table(fair, "fair_alarms"), title="The alarms in a barn"),
         PLANNED.format("chance"),
         scores_table(fair),
         Figure(

@@ -26,10 +26,10 @@ MODELS = {
 }
 ABBREVIATIONS = {
     "Report": "A herd's recorded result for one quarter",
-    "Underlying level": "What the herd would report without that quarter's random noise",
-    "Residual sd": "The standard deviation of that noise",
+    "Underlying level": "What the herd would report without a quarter's random noise",
+    "Residual sd": "The standard deviation of a report's random noise",
     "Network": "A Bayesian network, here of a herd's level, its trend and its reports",
-    "DG, FC, MO": "Daily gain, feed conversion and mortality, in the names of its nodes",
+    "DG, FC, MO": "Daily gain, feed conversion and mortality, in the names of a network's nodes",
     "AR(1)": "First-order autocorrelation: one quarter's noise carries over into the next",
     "BIC": "Bayesian information criterion, by which a model is selected. The lowest wins",
     "intercept, slope": "The models with a level for each herd, and with a trend as well. The "

@@ -41,7 +41,7 @@ ABBREVIATIONS = {PAPER_METHODS[method]: name for method, name in SPELT_OUT.items
     "w, h": "The window of past values that a forecast sees, and how far it looks ahead, both in "
     "ten-minute steps. w = 168 is 28 hours",
     "Sum vector": "The measure of activity: the length of the three axes' acceleration",
-    "g, file units": "Units of that acceleration: gravity, or whatever the data's files use",
+    "g, file units": "Units of acceleration: gravity, or whatever the data's files use",
     "MRE": "Mean relative error, in per cent",
     "MSE": "Mean squared error",
     "Training mean": "The simplest baseline: always forecast the animal's mean in training",

@@ -84,7 +84,8 @@ def by_window(evaluation: Evaluation, protocol: str, name: str, caption: str) ->
     windows = evaluation.settings.windows_of(protocol)
     columns = {f"w = {w}": evaluation.table(protocol, "mae", w).mean() for w in windows}
     caption = f"Mean test {metric_label('mae', evaluation.herd.unit)} by window, {caption}"
-    return Table(name, caption, _by_method(evaluation, columns), 4)
+    title = f"{PROTOCOLS[protocol]}, by window"
+    return Table(name, caption, _by_method(evaluation, columns), 4, title=title)
 
 
 def fair_test(evaluation: Evaluation) -> Table:

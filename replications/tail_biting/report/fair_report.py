@@ -116,7 +116,7 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
         ),
         PLANNED.format("chance"),
         alarm_figure.beside_chance(KEY_FIGURE, main, words(fair), key),
-        alarms_table("fair_alarms", fair),
+        replace(alarms_table("fair_alarms", fair), title="The alarms in a barn"),
         "FIXED uses no sensor, only the treatments and the week. Each of its alarms lasts for "
         "weeks, so they are few and begin early, but they are on for much of the quiet time.",
         *_nearly_always_on(fair),
@@ -125,8 +125,9 @@ def items(evaluation: Evaluation, fair: FairResults) -> list[Item]:
         Figure(
             "both_protocols",
             "AUC day by day. (a) Under the paper's protocol, each method has its own chance level. "
-            "(b) In the fair test, chance is 0.5; bars are 95 % confidence intervals over pens and "
-            "seeds. Both panels show means over seeds.",
+            "(b) In the fair test, chance is 0.5. Both panels show means over seeds."
+            + " Bars are 95 % confidence intervals over pens and seeds."
+            * _has_intervals(fair),
             partial(figures.both_protocols, published, aucs),
             title="The paper's test beside the fair one",
         ),
@@ -140,6 +141,10 @@ def _nearly_always_on(fair: FairResults) -> list[str]:
         if fair.metrics[name]["quiet_time_alarmed"].value > 0.5
     ]
     return [paragraph("nearly_always_on", names=listed(names))] * bool(names)
+
+
+def _has_intervals(fair: FairResults) -> bool:
+    return any(pd.notna(own["auc"].low) for own in fair.metrics.values())
 
 
 def _over_seeds(fair: FairResults) -> str:
@@ -197,7 +202,7 @@ def scores_table(fair: FairResults) -> Table:
         }
         for name, metrics in fair.metrics.items()
     ]
-    caption = paragraph("fair_scores", over_seeds=_over_seeds(fair))
+    caption = paragraph("fair_scores", intervals=_has_intervals(fair), over_seeds=_over_seeds(fair))
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
     return Table(
         "fair_test",
