@@ -77,16 +77,6 @@ class Series:
         found[back > self.age[rows, None]] = np.nan
         return found.transpose(0, 2, 1)
 
-    def only(self, sensors: list[str]) -> Series:
-        places = [self.sensors.index(name) for name in sensors]
-        return replace(
-            self,
-            layout=self.layout._replace(sensors=tuple(sensors)),
-            limits=tuple(self.limits[place] for place in places),
-            values=self.values[:, places],
-            states=self.states[:, places],
-        )
-
     def whole_groups(self) -> np.ndarray:
         """For each unit, a name for its group. Groups that share a unit are one."""
         if self.group is None:

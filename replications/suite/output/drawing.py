@@ -11,6 +11,7 @@ import matplotlib.figure
 import matplotlib.style
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.font_manager import fontManager
+from matplotlib.layout_engine import LayoutEngine
 from matplotlib.transforms import Bbox
 
 from replications.common.article import Figure, Item
@@ -64,8 +65,8 @@ def _render(
     svg, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(["default", STYLE, fonts]):
         figure = _stamp(draw(), source)
-        if figure.get_layout_engine():
-            _settle(figure)
+        if layout := figure.get_layout_engine():
+            _settle(figure, layout)
         # Without dates, the same results give the same bytes.
         figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None})
         figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
@@ -86,10 +87,11 @@ def _stamp(figure: matplotlib.figure.Figure, source: str) -> matplotlib.figure.F
     return figure
 
 
-def _settle(figure: matplotlib.figure.Figure) -> None:
+def _settle(figure: matplotlib.figure.Figure, layout: LayoutEngine) -> None:
     """Lays out once for both formats, and rounds off the solver's last digits, which vary."""
     FigureCanvasSVG(figure)
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    layout.execute(figure)
+    # With "none" in the place of None, every save would still begin with a trial drawing.
+    figure.set_layout_engine(None)
     for ax in figure.axes:
         ax.set_position(Bbox(ax.get_position(original=True).get_points().round(5)))

@@ -1,8 +1,9 @@
 """A case is one unit at one origin: the moment at which a step ends, and a forecast is made."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,8 @@ NEVER = np.iinfo(np.int64).max // 2
 class Cases:
     """What a task carries: only the steps that its windows and known futures need."""
 
-    values: np.ndarray
-    """Steps by sensors, and then the other units' mean. Its last row is all NaN."""
+    values: tuple[np.ndarray, ...]
+    """Each sensor's steps, and then the other units' mean. The last step is NaN."""
     ends: np.ndarray
     """The place in `values` of each case's last known step."""
     behind: np.ndarray
@@ -37,19 +38,27 @@ class Cases:
     def __len__(self) -> int:
         return len(self.ends)
 
+    def only(self, sensors: Sequence[str]) -> Self:
+        values = (*(self.values[self.sensors.index(name)] for name in sensors), self.values[-1])
+        return replace(self, values=values, sensors=tuple(sensors))
+
     def past(self) -> Past:
         from replications.benchmark.tasks.forecast.past import Past
 
         history, horizon, season = self.lengths
         back = np.arange(history - 1, -1, -1)
-        places = np.where(back <= self.behind[:, None], self.ends[:, None] - back, -1)
-        windows = np.stack([column[places] for column in self.values.T[:-1]], axis=1)
-        others, phase = self.values[:, -1][places], self.origins % season
+        places = self.ends[:, None] - back
+        young = np.flatnonzero(self.behind < history - 1)
+        places[young] = np.where(back <= self.behind[young, None], places[young], -1)
+        windows = np.empty((len(self), len(self.sensors), history))
+        for place, sensor in enumerate(self.values[:-1]):
+            windows[:, place] = sensor.take(places)
+        others, phase = self.values[-1].take(places), self.origins % season
         return Past(windows, others, phase, self.facts, self.sensors, season, horizon)
 
     def future(self) -> np.ndarray:
         steps = np.arange(1, self.lengths.horizon + 1)
-        return self.values[:, 0][
+        return self.values[0][
             np.where(steps <= self.ahead[:, None], self.ends[:, None] + steps, -1)
         ]
 
@@ -86,7 +95,7 @@ class Grid:
         """The steps of its record that follow each row, up to the horizon."""
         record = self.series.record
         steps = np.bincount(record)[record] - 1 - self.series.age
-        return np.minimum(steps, self.lengths.horizon)
+        return np.minimum(steps, self.lengths.horizon).astype(np.int16)
 
     @cached_property
     def has_past(self) -> np.ndarray:
@@ -111,11 +120,9 @@ class Grid:
         series = self.series
         behind = np.minimum(series.age[rows], self.lengths.history - 1)
         ahead = np.clip(known_before - self.origin[rows], 0, self.remaining[rows])
-        edges = np.bincount(rows - behind, minlength=len(series) + 1)
-        edges -= np.bincount(rows + ahead + 1, minlength=len(series) + 1)
-        kept = np.flatnonzero(edges.cumsum())
-        values = np.full((len(kept) + 1, len(series.sensors) + 1), np.nan, order="F")
-        values[:-1, :-1], values[:-1, -1] = series.values[kept], self._others(kept, without)
+        kept = _covered(rows - behind, rows + ahead + 1)
+        columns = [*(sensor[kept] for sensor in series.values.T), self._others(kept, without)]
+        values = tuple(np.append(column, np.nan) for column in columns)
         facts = series.facts.iloc[series.unit[rows]].reset_index(drop=True)
         ends = np.searchsorted(kept, rows)
         when = self.origin[rows], series.known_at[rows]
@@ -123,14 +130,36 @@ class Grid:
 
     @cached_property
     def _moment(self) -> np.ndarray:
-        return pd.factorize(self.origin)[0]
+        return pd.factorize(self.origin)[0].astype(np.int32)
 
-    def _others(self, rows: np.ndarray, without: np.ndarray | None) -> np.ndarray:
+    def _herd(self, without: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        """Which rows count, and at each moment their sum and number."""
         counted = ~np.isnan(self.target)
         if without is not None:
             counted &= ~without[self.series.unit]
-        values, moment = np.where(counted, self.target, 0), self._moment
+        values = np.where(counted, self.target, 0)
+        return counted, np.bincount(self._moment, values), np.bincount(self._moment, counted)
+
+    @cached_property
+    def _whole_herd(self) -> tuple[np.ndarray, ...]:
+        return self._herd(None)
+
+    def _others(self, rows: np.ndarray, without: np.ndarray | None) -> np.ndarray:
+        counted, totals, counts = self._whole_herd if without is None else self._herd(without)
         within, rows = self.series.age[rows] >= self.slack, rows - self.slack
-        total = np.bincount(moment, values)[moment[rows]] - values[rows]
-        count = np.bincount(moment, counted)[moment[rows]] - counted[rows]
+        moment, counted = self._moment[rows], counted[rows]
+        total = totals[moment] - np.where(counted, self.target[rows], 0)
+        count = counts[moment] - counted
         return total / np.where(within & (count > 0), count, np.nan)
+
+
+def _covered(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The numbers in any of these ranges.
+
+    >>> _covered(np.array([7, 1, 2]), np.array([9, 5, 4])).tolist()
+    [1, 2, 3, 4, 7, 8]
+    """
+    order = np.argsort(starts)
+    ends = np.maximum.accumulate(ends[order])
+    lengths = ends - np.maximum(starts[order], np.r_[0, ends[:-1]][: len(ends)])
+    return np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)

@@ -57,7 +57,7 @@ class Model(NamedTuple):
 
 def fit(method: Forecaster, cases: Cases, seed: int, intervals: bool = True) -> Model:
     """A method without intervals is first fitted to the earlier cases, to err on the later."""
-    seen = float(np.nanmin(cases.values[:, 0])), float(np.nanmax(cases.values[:, 0]))
+    seen = float(np.nanmin(cases.values[0])), float(np.nanmax(cases.values[0]))
     if method.by_origin and method.has_intervals:
         return Model(method, None, *seen)
     training, spread = cases.training(), None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from replications.benchmark.tasks import columns
 from replications.benchmark.tasks.evaluation import FAIR, Words
 from replications.benchmark.tasks.forecast import split
 from replications.benchmark.tasks.forecast.cases import NEVER, Cases, Grid
+from replications.benchmark.tasks.forecast.folds import Folds
 from replications.benchmark.tasks.forecast.settings import ForecastSettings, lengths
 from replications.benchmark.tasks.layout import layout
 from replications.benchmark.tasks.nouns import Noun, noun
@@ -23,8 +24,6 @@ from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.report import prose
 from replications.common.report.words import listed, some_of
-from replications.common.running.tasks import Task
-from replications.common.seeds import derive_seed
 
 if TYPE_CHECKING:
     from replications.benchmark.tasks.forecast.past import Forecaster
@@ -36,7 +35,7 @@ KIND = Numbers(
     baseline="recent_mean",
     by_horizon=("mae", "coverage"),
 )
-_FAIR_TEST, _CLOCK = "Fair test", "The clock alone"
+_FAIR_TEST = "Fair test"
 paragraph = partial(prose.paragraph, __package__)
 
 
@@ -71,32 +70,15 @@ class Trial:
         return np.concatenate([block.scored for block in self.blocks])
 
     def held_out(self, methods: Mapping[str, Any], run: Run) -> Iterator[pd.DataFrame]:
-        from replications.benchmark.tasks.forecast.adapters import as_forecaster
-        from replications.benchmark.tasks.forecast.model import fit_and_forecast
+        return self.folds.held_out(methods, run)
 
-        forecasters = {name: as_forecaster(name, method) for name, method in methods.items()}
-        tasks, intervals = {}, self.title == _FAIR_TEST
-        for number, (learned, known_before, scored, unseen) in enumerate(self.blocks, 1):
-            training, asked = self._cases(learned, known_before, unseen), self._cases(scored)
-            seed = derive_seed(run.seed, "forecast", number)
-            for name, method in forecasters.items():
-                work = partial(fit_and_forecast, method, training, asked, seed, intervals)
-                tasks[name, f"fit {number}"] = Task(work, method.cost, name)
-        done = run.runner.run(self.title, tasks, optional=True)
-        cases, measured = self._frame()
-        for name in forecasters:
-            parts = [said for (whose, _), said in done.items() if whose == name]
-            if len(parts) == len(self.blocks):
-                value, low, high = np.concatenate(parts, axis=1)[:, measured]
-                yield cases.assign(method=name, prediction=value, low=low, high=high)
-
-    def _cases(
-        self, rows: np.ndarray, known_before: int = -NEVER, unseen: np.ndarray | None = None
-    ) -> Cases:
-        cases = self.grid.cases(rows, known_before, unseen)
-        if self.title == _CLOCK:
-            return replace(cases, facts=pd.DataFrame({"age": self.grid.series.age[rows]}))
-        return cases
+    @cached_property
+    def folds(self) -> Folds:
+        fits = [
+            (self.grid.cases(learned, known_before, unseen), self.grid.cases(scored))
+            for learned, known_before, scored, unseen in self.blocks
+        ]
+        return Folds(self.kind, self.title, fits, *self._frame(), self.title == _FAIR_TEST)
 
     def _frame(self) -> tuple[pd.DataFrame, np.ndarray]:
         """A row for each measured value. `time` begins its step, and `row` numbers its case."""
@@ -171,18 +153,25 @@ class ForecastProblem(Trial):
 
         return Linear()
 
-    def with_inputs(self, inputs: Sequence[str]) -> Trial:
-        grid = replace(self.grid, series=self.grid.series.only([self.target, *inputs]))
-        return Trial(grid, self.settings, self.blocks, self.noun, "Some sensors")
+    def with_inputs(self, inputs: Sequence[str]) -> Folds:
+        return self.folds.with_sensors("Some sensors", [self.target, *inputs])
 
     def random_split(self) -> Trial:
         blocks = split.random_blocks(self.grid, self.settings, self.scored)
         return Trial(self.grid, self.settings, blocks, self.noun, "Random split")
 
-    def clock_alone(self) -> tuple[Trial, Forecaster]:
+    def clock_alone(self) -> tuple[Folds, Forecaster]:
         from replications.benchmark.tasks.forecast.baselines import Clock
 
-        return replace(self.with_inputs([]), title=_CLOCK), Clock()
+        def aged(cases: Cases, rows: np.ndarray) -> Cases:
+            return replace(cases, facts=pd.DataFrame({"age": self.grid.series.age[rows]}))
+
+        folds = self.folds.with_sensors("The clock alone", [self.target])
+        fits = [
+            (aged(learned, block.training), aged(asked, block.scored))
+            for (learned, asked), block in zip(folds.fits, self.blocks, strict=True)
+        ]
+        return replace(folds, fits=fits), Clock()
 
 
 def problem(data: Data, settings: ForecastSettings) -> ForecastProblem:

@@ -5,9 +5,11 @@ import numpy as np
 
 def mean(values: np.ndarray) -> np.ndarray:
     """NaN, without a warning, where nothing was measured."""
-    measured = ~np.isnan(values)
+    gaps, zeroed = np.isnan(values), values.copy(order="K")
+    np.copyto(zeroed, 0, where=gaps)
     with np.errstate(invalid="ignore"):
-        return np.where(measured, values, 0).sum(axis=-1) / measured.sum(axis=-1)
+        count = values.shape[-1] - gaps.sum(axis=-1, dtype=np.int32)
+        return zeroed.sum(axis=-1) / count.astype(float)
 
 
 def median(values: np.ndarray) -> np.ndarray:
@@ -30,20 +32,27 @@ def carried(values: np.ndarray) -> np.ndarray:
     >>> carried(np.array([np.nan, 2, np.nan, 3])).tolist()
     [2.0, 2.0, 2.0, 3.0]
     """
-    measured = ~np.isnan(values)
-    first = measured.argmax(axis=-1, keepdims=True)
-    places = np.where(measured, np.arange(values.shape[-1]), first)
-    return np.take_along_axis(values, np.maximum.accumulate(places, axis=-1), axis=-1)
+    whole, steps = values.copy(), values.shape[-1]
+    gaps = np.flatnonzero(np.isnan(whole))
+    # Only the gaps are visited, in runs that never reach over into the next row.
+    begins = np.flatnonzero((np.diff(gaps, prepend=-2) > 1) | (gaps % steps == 0))
+    first, lengths = gaps[begins], np.diff(begins, append=len(gaps))
+    source = np.where(first % steps, first - 1, first + lengths % steps)
+    whole.put(gaps, whole.take(source).repeat(lengths))
+    return whole
 
 
 def latest(values: np.ndarray) -> np.ndarray:
-    back = np.isnan(values[..., ::-1]).argmin(axis=-1, keepdims=True)
-    return np.take_along_axis(values, -1 - back, axis=-1)[..., 0]
+    last = values[..., -1].copy()
+    lacking = values[gaps := np.isnan(last)]
+    last[gaps] = lacking[np.arange(len(lacking)), -1 - np.isnan(lacking[:, ::-1]).argmin(axis=1)]
+    return last
 
 
 def roughness(values: np.ndarray) -> np.ndarray:
     """The mean size of a change from one reading to the next."""
-    return mean(np.abs(values[..., 1:] - carried(values)[..., :-1]))
+    changes = values[..., 1:] - carried(values)[..., :-1]
+    return mean(np.abs(changes, out=changes))
 
 
 def by_phase(values: np.ndarray, season: int) -> np.ndarray:
