@@ -39,7 +39,7 @@ def save(table, path, header=None, separator=","):
         pyarrow.csv.write_csv(table, file, bare)
 
 
-def write(folder, animals=ANIMALS):
+def write(folder, animals):
     """The same rows in each of the `FORMS`; the last has more digits."""
     rng, rows = np.random.default_rng(SEED), animals * ROWS_EACH
     times = pd.date_range("2024-05-06", periods=ROWS_EACH + 7 * animals, freq="30s", unit="s")
@@ -100,16 +100,27 @@ def ours(clock, path, subject):
     return digest(table)
 
 
-def compared(folder, form):
-    name, subject, target, told = FORMS[form]
-    theirs, found = measure(stock, folder / name, told), measure(ours, folder / name, subject)
+def arrow(clock, path):
+    names = pyarrow.csv.ConvertOptions(column_types={"animal": "string"})
+    with clock():
+        table = pyarrow.csv.read_csv(path, convert_options=names).to_pandas()
+    return digest(table)
+
+
+def row(side, theirs, found, target):
     agrees = found.result == theirs.result, "equal rows"
     method = "The baseline is told the format, and checks nothing."
     work = f"Reading {ANIMALS * ROWS_EACH:,} rows"
-    return ratio(work, form, theirs, found, target=target, agrees=agrees, method=method)
+    return ratio(work, side, theirs, found, target=target, agrees=agrees, method=method)
 
 
 def run():
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
-        write(Path(folder))
-        return [compared(Path(folder), form) for form in FORMS]
+        write(Path(folder), ANIMALS)
+        for form, (name, subject, target, told) in FORMS.items():
+            theirs = measure(stock, path := Path(folder, name), told)
+            rows.append(row(form, theirs, measure(ours, path, subject), target))
+            if name == "whole.csv":
+                rows.append(row("for scale: Arrow, unchecked", theirs, measure(arrow, path), None))
+    return rows

@@ -29,8 +29,7 @@ def typed(folder, *words):
     return Measured(said, seconds, statistics.median(c.cpu_seconds for c in clocks[1:]), None)
 
 
-def row(folder, side, words, expected):
-    floor = typed(folder, "-c", "import pandas")
+def row(folder, floor, side, words, expected):
     ours = typed(folder, "-m", "replications.suite", *words)
     method = f"The baseline only imports pandas. The goal is {GOAL_SECONDS:g} s."
     agrees = all(text in ours.result for text in expected), "names all that it was given"
@@ -41,7 +40,8 @@ def row(folder, side, words, expected):
 def run():
     everything = [*studies(), *tasks()]
     with tempfile.TemporaryDirectory() as folder:
-        rows = [row(folder, "all", ["list"], [study.title for study in everything])]
+        floor = typed(folder, "-c", "import pandas")
+        rows = [row(folder, floor, "all", ["list"], [study.title for study in everything])]
         for study in everything:
             words = [study.subject, "profile=smoke"]
             tables = load_data(study, compose([*words, f"seed={SEED}"])).tables
@@ -50,5 +50,5 @@ def run():
             words += [f"data.path={study.name}", *filter(None, [TARGETS.get(study.name)])]
             counts = [f"{name}: {len(table):,} rows" for name, table in tables.items()]
             side = f"{study.name}, {sum(map(len, tables.values())):,} rows"
-            rows.append(row(folder, side, ["check", *words], counts))
+            rows.append(row(folder, floor, side, ["check", *words], counts))
     return rows
