@@ -76,7 +76,7 @@ class Predictor[M](NamedTuple):
     fit: Callable[[Run, str], M]
     """From the training run and a method's name. It gives plain data, with no training row."""
     apply: Callable[[M, Data], Prediction]
-    about: Callable[[M], About] | None = None
+    about: Callable[[M], About]
     memory: Callable[[M], Memory] | None = None
     """For `state=`. None where each row is predicted from itself alone."""
     on_h2o: tuple[str, ...] = ()

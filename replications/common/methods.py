@@ -2,8 +2,9 @@
 
 import inspect
 import traceback
+import weakref
 from collections.abc import Collection, Iterator, Mapping, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -91,6 +92,8 @@ def note_lesson(method: Any, rows: int) -> None:
     """Also for a method that was fitted by a worker, or has come from the cache."""
     if (taught := _TAUGHT.get()) is not None:
         taught[id(method)] = rows
+        with suppress(TypeError):  # a later object may get the same id
+            weakref.finalize(method, taught.pop, id(method), None)
 
 
 def call(method: Any, part: str, *arguments: Any) -> Any:

@@ -17,7 +17,6 @@ _LIBRARIES = ("numpy", "pandas", "lightgbm", "scikit-learn")
 def card(learned: Learned, holds: str, trusted: Sequence[str], rates: Sequence[float]) -> Document:
     """`holds` says whether it has training rows."""
     study, record = learned.study, learned.record
-    assert study.predictor.about
     about = study.predictor.about(learned.fitted)
     use = "To use it: herdbench predict model=FOLDER input=NEW out=FILE.csv"
     if trusted:
@@ -64,7 +63,6 @@ def card(learned: Learned, holds: str, trusted: Sequence[str], rates: Sequence[f
 
 
 def summary(learned: Learned) -> list[str]:
-    assert learned.study.predictor.about
     about = learned.study.predictor.about(learned.fitted)
     error = [item for item in about.error if isinstance(item, str)]
     return [*[SYNTHETIC] * learned.is_synthetic, f"{about.method}. {about.predicts}", *error]

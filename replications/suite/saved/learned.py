@@ -12,7 +12,7 @@ from replications.common import reading
 from replications.common.article import Item
 from replications.common.data import Data
 from replications.common.errors import UserError
-from replications.common.reading import identifiers
+from replications.common.reading import clocks, identifiers
 from replications.common.reading.frames import Frames
 from replications.common.tables.schema import Schema, refuse
 from replications.suite import sources
@@ -71,11 +71,22 @@ class Learned(NamedTuple):
         refuse(reading.problems_of([found], said))
         if out:
             folders.check_apart(out, found.paths)
-        if found.clock and not self.clock and self.record["config"]["data"]["path"]:
+        self._check_clock(found, schemas)
+        found.notes += identifiers.shared_names(found.tables, self.trained.names, schemas)
+        return sources.as_data(study, found, str(source) if found.paths else "your input")
+
+    def _check_clock(self, found: reading.Reading, schemas: Sequence[Schema]) -> None:
+        if not self.record["config"]["data"]["path"]:  # a public set has no say in the matter
+            return
+        if found.clock and not self.clock:
             raise UserError(
                 "The input's times have a UTC offset or a data.timezone, and the training data's "
                 "had none, so their hours cannot be matched. Give local times without an offset, "
                 "or fit again with the farm's zone, as in data.timezone=Europe/Copenhagen."
             )
-        found.notes += identifiers.shared_names(found.tables, self.trained.names, schemas)
-        return sources.as_data(study, found, str(source) if found.paths else "your input")
+        has_times = any(len(found.tables.get(s.name, ())) for s in schemas if s.moments)
+        if self.clock and not found.clock and has_times:
+            raise UserError(
+                "The training data's times had a UTC offset, and the input's have none; "
+                f"{clocks.REMEDY}."
+            )

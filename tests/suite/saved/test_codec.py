@@ -1,6 +1,8 @@
 import io
 import json
 import sys
+import typing
+from annotationlib import Format, get_annotations
 from datetime import timedelta, timezone
 from zipfile import ZipFile
 from zoneinfo import ZoneInfo
@@ -113,3 +115,21 @@ def test_only_amazons_weights_are_fetched_unasked():
     assert again(Chronos("amazon/chronos-bolt-tiny")).model == "amazon/chronos-bolt-tiny"
     with pytest.raises(UserError, match="someone/else"):
         again(Chronos("someone/else"))
+
+
+def test_a_class_that_only_some_data_bring_has_a_name_too():
+    def classes(hint):
+        yield from [hint] * isinstance(hint, type)
+        for part in typing.get_args(hint):
+            yield from classes(part)
+
+    held = {
+        kind
+        for name in names.PATHS
+        for hint in get_annotations(names.class_named(name), format=Format.FORWARDREF).values()
+        for kind in classes(hint)
+        if kind.__module__.startswith("replications.") and not typing.is_protocol(kind)
+    }
+    never_kept = {"Figure", "Unavailable", "Download", "Link", "Forecaster"}
+    assert len(held) > 20
+    assert {k.__name__ for k in held if names.path_of(k) not in names.NAMES} <= never_kept

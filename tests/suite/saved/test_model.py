@@ -120,7 +120,7 @@ def test_the_command_writes_the_rows_and_the_card_is_sound(farm, tmp_path, page_
 def test_the_default_alarm_loads_without_the_slow_libraries(farm):
     script = (
         "import herdbench, sys; herdbench.load('model').predict('new'); "
-        "print({'hydra', 'matplotlib', 'skops'} & {*sys.modules})"
+        "print({'hydra', 'matplotlib', 'skops', 'sklearn'} & {*sys.modules})"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=farm, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("set()\n", "")
@@ -267,6 +267,16 @@ def test_a_failed_save_leaves_the_old_model_whole(copy, cows, monkeypatch):
     assert hb.load(copy).identity == before
     assert hb.load(other.save(copy)).identity == other.identity != before
     assert [path.name for path in copy.parent.iterdir()] == ["model"]
+
+
+def test_times_are_never_taken_for_another_clocks(farm):
+    model, tables = hb.load(farm / "model"), hb.generate(task="alarm", profile="smoke", seed=1)
+    plain = {"columns": {"unit": "unit", "time": "time"}}
+    with pytest.raises(hb.UserError, match="had a UTC offset, and the input's have none"):
+        model.predict(tables, timezone=None, **plain)
+    in_utc = tables["series"].assign(time=lambda rows: rows["time"] - pd.Timedelta("1h"))
+    rows = model.predict(tables | {"series": in_utc}, timezone="UTC", **plain)
+    same(rows, model.predict(farm / "new"))
 
 
 def test_a_missing_sensor_is_named(farm):
