@@ -13,6 +13,7 @@ _SHORTEST = 9
 class MiniRocket(BaseEstimator):
     library: ClassVar[str] = "aeon"
     cost = 30
+    savable = False
     references = ("dempster2021",)
     label = "MiniRocket"
     description = (

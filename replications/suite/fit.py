@@ -54,6 +54,11 @@ def compute(plan: Plan, runner: Runner) -> Model:
             "engine=fast for the same method without H2O. To keep H2O, give `herdbench predict` "
             "the training data each time, with data.path=PATH."
         )
+    if not getattr(plan.methods.get(plan.name), "savable", True):
+        raise UserError(
+            f"The method {plan.name} cannot be saved, since its library has no lasting format. "
+            "Give `herdbench predict` the training data each time, with data.path=PATH."
+        )
     with lessons() as taught:
         learned = plan.learn(sources.load_data(plan.study, config), runner)
     asked = config.false_alarms or getattr(plan.settings, "false_alarms", None)

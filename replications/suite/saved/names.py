@@ -47,6 +47,7 @@ _PLACES = {
     "forecast.Lengths": "benchmark.tasks.forecast.settings.Lengths",
     "forecast.Spread": "benchmark.tasks.forecast.spread.Spread",
     "Layout": "benchmark.tasks.layout.Layout",
+    "Pauses": "benchmark.tasks.layout.Pauses",
     "Noun": "benchmark.tasks.nouns.Noun",
     "regression.AdditiveMixedModel": "benchmark.tasks.regression.additive.AdditiveMixedModel",
     "regression.MixedModelWithTrees": "benchmark.tasks.regression.challenger.MixedModelWithTrees",

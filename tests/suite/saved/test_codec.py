@@ -130,6 +130,6 @@ def test_a_class_that_only_some_data_bring_has_a_name_too():
         for kind in classes(hint)
         if kind.__module__.startswith("replications.") and not typing.is_protocol(kind)
     }
-    never_kept = {"Figure", "Unavailable", "Download", "Link", "Forecaster"}
+    never_kept = {"Figure", "Unavailable", "Download", "Link", "Forecaster", "OnH2O"}
     assert len(held) > 20
     assert {k.__name__ for k in held if names.path_of(k) not in names.NAMES} <= never_kept

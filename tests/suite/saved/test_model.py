@@ -224,6 +224,12 @@ def test_h2o_is_refused_before_any_file_is_read(words, refused, tmp_path):
     assert "H2O" in told and "engine=fast" in told
 
 
+def test_a_peer_without_a_lasting_format_is_refused_before_any_file_is_read(refused, tmp_path):
+    peer = ["+methods.peer._target_=replications.entrants.minirocket.MiniRocket", "only=[peer]"]
+    told = refused("fit", "task=alarm", *peer, "data.path=absent", f"out={tmp_path / 'm'}")
+    assert "cannot be saved" in told
+
+
 def newer(folder):
     manifest = json.loads((folder / "model.json").read_text())
     (folder / "model.json").write_text(json.dumps(manifest | {"format_version": 2}))
