@@ -38,6 +38,7 @@ DEFAULTS = (CHALLENGER, "ensemble")
 _WEEK = 7 * STEPS_PER_DAY
 _LOOK_BACK = 2 * _WEEK
 """Of the bounds on a forecast, and of the challenger's summaries."""
+_REVISES = REACH + 2 * STEP
 _POOLED = Numbers("animals", (replace(MAE, label="mean absolute error"),))
 _NO_LIMITS = "too few earlier errors to set limits"
 
@@ -104,17 +105,16 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
             f"{new.file('acceleration')}: a forecast looks back over {_hours(fitted.window)}, and "
             "no animal's record is longer. Add earlier rows, or shorten study.windows."
         )
-    wanted = {
-        animal: Past(series.start, rows)
-        for animal, series in given.series.items()
-        if len(rows := _new_rows(series, given.states[animal], fitted.window, fitted.horizon))
-    }
+    since = {a: _first_open(a, states, new.changed) for a, states in given.states.items()}
+    wanted, behind_limits = {}, (_WEEK + 2 * fitted.horizon) * STEP
+    for animal, series in given.series.items():
+        some = _new_rows(series, given.states[animal], fitted.window, fitted.horizon)
+        if len(some := some[series.start + some.origins * STEP >= since[animal] - behind_limits]):
+            wanted[animal] = Past(series.start, some)
     tasks = {a: Task(partial(_forecasts, fitted, a, past)) for a, past in wanted.items()}
     forecasts = Runner().run_method("New rows", tasks)
-    rows = pd.concat(
-        [_table(fitted, animal, given, forecasts.get(animal)) for animal in given.states],
-        ignore_index=True,
-    )
+    tables = {animal: _table(fitted, animal, given, forecasts.get(animal)) for animal in since}
+    rows = pd.concat([own[own["time"] >= since[a]] for a, own in tables.items()], ignore_index=True)
     # A row's time lies ahead of the readings that it is made from.
     last_read = rows["time"] - fitted.horizon * STEP
     warnings, tested = _tested(fitted)
@@ -175,7 +175,7 @@ def memory(fitted: Fitted) -> Memory:
     forecast = max(_LOOK_BACK, _WEEK + fitted.window) + STEPS_PER_DAY + fitted.horizon
     step = pd.Timedelta(STEP)
     needs = (fitted.horizon + _WEEK + forecast) * step + REACH
-    return Memory("acceleration", ("animal", "time"), step, needs, REACH + 2 * step, waits=True)
+    return Memory("acceleration", ("animal", "time"), step, needs, _REVISES, waits=True)
 
 
 def _tested(fitted: Fitted) -> tuple[list[str], str]:
@@ -199,6 +199,15 @@ def _for_others(fitted: Fitted) -> str:
 
 def _hours(steps: int) -> str:
     return f"{steps / STEPS_PER_HOUR:.3g} h"
+
+
+def _first_open(animal: str, states: pd.Series, changed: pd.Series | None) -> np.datetime64:
+    """The time from which its rows are wanted: in pieces, only those that can have changed."""
+    times = states.index.to_numpy()
+    if changed is None:
+        return times[0]
+    earlier = times[(states == health.State.SOUND) & (times < changed.get(animal, times[-1]))]
+    return earlier[-1] - _REVISES.to_timedelta64() if len(earlier) else times[0]
 
 
 def _new_rows(series: Series, states: pd.Series, window: int, horizon: int) -> Rows:
