@@ -64,6 +64,8 @@ def article(run: Run, results: Results) -> Article:
         scores=results.scores(),
         predictions=results.predictions(),
     )
+    if CHALLENGER not in everyone.metrics:
+        return with_challenger(replication, run, standings)
     items: list[Item] = [
         "The AUCs in this section are for the days that every method can score, so they may differ "
         "a little from those of “The fair test”.",
