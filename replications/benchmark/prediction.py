@@ -14,8 +14,10 @@ from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.intervals import Estimate
 from replications.common.report.words import some_of
+from replications.common.running.attempts import Crash, attempt
 from replications.common.running.tasks import Failure, Runner, Task
 from replications.common.tables.schema import Schema
+from replications.learners.threads import one_thread
 
 FLAG = "outside_training"
 ENDED = "the record has ended"
@@ -93,6 +95,13 @@ def final_fits[K: Hashable, T](title: str, tasks: Mapping[K, Task[T]], run: Run)
     kinds = {type(run.methods[str(task.method)]) for task in tasks.values()}
     built_in = all(kind.__module__.startswith("replications.") for kind in kinds)
     return (run.runner if built_in else Runner()).run_method(title, tasks)
+
+
+def answers[T](method: str, call: Callable[[], T]) -> T:
+    """A fitted method's, for new rows. A `Runner` would take longer than an hour's rows do."""
+    if isinstance(outcome := attempt(one_thread(call)), Crash):
+        raise UserError(f"New rows: the method failed ({method}): {outcome.cause}")
+    return outcome.result
 
 
 def refuse_failure(failures: Sequence[Failure], method: str) -> None:

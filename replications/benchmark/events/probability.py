@@ -45,7 +45,7 @@ class Curve(NamedTuple):
     logits: np.ndarray
 
     def __call__(self, new: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(new), np.nan, scipy.special.expit(np.interp(new, *self)))
+        return np.where(np.isnan(new), np.nan, 1 / (1 + np.exp(-np.interp(new, *self))))
 
     def thinned(self) -> Curve:
         """With two points for each `_FINE` of log odds, however many cases there were."""

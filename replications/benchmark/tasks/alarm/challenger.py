@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from scipy import special
+import scipy
 
 from replications.benchmark.tasks.alarm.gaps import total
 from replications.benchmark.tasks.alarm.signs import signs
@@ -125,10 +125,10 @@ def _logistic(X: np.ndarray, truth: np.ndarray, weight: float) -> np.ndarray:
     precision = np.r_[1e-3, share.sum() / (_PRIOR_VARIANCE * (1 + _BENDS) * share)]
     centre = X.mean(axis=0)
     design = np.column_stack([np.ones(len(X)), X - centre])
-    line = np.r_[special.logit(truth.mean()), np.zeros(X.shape[1])]
+    line = np.r_[scipy.special.logit(truth.mean()), np.zeros(X.shape[1])]
     root = np.empty(design.shape, dtype=np.float32)
     for _ in range(_NEWTON_STEPS):
-        risk = special.expit(design @ line)
+        risk = scipy.special.expit(design @ line)
         np.multiply(design, np.sqrt(weight * risk * (1 - risk))[:, None], out=root)
         slope = weight * (truth - risk) @ design - precision * line
         step = np.linalg.solve(root.T @ root + np.diag(precision), slope)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from replications.benchmark.events import predict as shared
 from replications.benchmark.incremental.memory import Memory
-from replications.benchmark.prediction import About, Prediction, Predictor, in_this_process
+from replications.benchmark.prediction import About, Prediction, Predictor, answers
 from replications.benchmark.run import Run
 from replications.benchmark.tasks import new_rows
 from replications.benchmark.tasks.alarm.cases import REASONS, why_unscored
@@ -69,7 +69,7 @@ def apply(model: shared.Model[Watcher], new: Data) -> Prediction:
     score, readings = np.full(len(at), np.nan), Readings.of(series, history, watcher.takes_rhythm)
     # The fair test has checked the method, and checking it every hour would double the work.
     scoring = partial(watcher.fitted.scores, readings, at[why == 0], new.changed is None)
-    score[why == 0] = in_this_process("New rows", watcher.name, scoring)
+    score[why == 0] = answers(watcher.name, scoring)
     reason = np.where(why == 1, health.REASONS.astype(object)[states.max(axis=1)], REASONS[why])
     for sensor, ratios in withheld.items():
         off = (reason == "") & ~np.isnan(ratios[at])

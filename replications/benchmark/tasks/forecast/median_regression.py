@@ -1,7 +1,6 @@
 """Ridge regression with an absolute-error loss, for rows that share shocks at the same time."""
 
 import numpy as np
-from scipy import sparse
 
 _ROUNDS = 6
 _SMOOTHED_WITHIN = 0.2
@@ -25,7 +24,7 @@ def coefficients(
     time = np.unique(origins + steps, return_inverse=True)[1]
     # One unit's cases share their futures, so only rows of one origin show what units share.
     together = np.unique(time * (steps.max() + 1) + steps, return_inverse=True)[1]
-    by_time = sparse.csr_array((np.ones(len(y), X.dtype), (time, np.arange(len(y)))))
+    by_time = scipy.sparse.csr_array((np.ones(len(y), X.dtype), (time, np.arange(len(y)))))
     errors, shared = y, 0.0
     for _ in range(_ROUNDS):
         size = float(np.abs(errors).mean()) + 1e-9

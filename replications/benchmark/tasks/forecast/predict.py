@@ -15,7 +15,7 @@ from replications.benchmark.prediction import (
     Panel,
     Prediction,
     Predictor,
-    in_this_process,
+    answers,
 )
 from replications.benchmark.run import Run
 from replications.benchmark.tasks import new_rows
@@ -68,7 +68,7 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     if (able := reason == "").any():
         cases, seen = grid.cases(last[able]), (fitted.model.lowest, fitted.model.highest)
         work = partial(fitted.model.forecast, past := cases.past(), cases.known_at, is_batch)
-        said[:, able] = in_this_process("New rows", "forecast", work)
+        said[:, able] = answers(fitted.measured.method, work)
         outside[able] = prediction.outside(past.target, seen).any(axis=1)
     ends, ahead = last.repeat(horizon), np.tile(np.arange(1, horizon + 1), len(last))
     rows = pd.DataFrame(
