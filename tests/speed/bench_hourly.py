@@ -3,6 +3,7 @@
 Without a state, a user would keep the last weeks' rows and give them all to `predict` each hour.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,11 +35,13 @@ def as_command(model, rows, state, folder):
 
 
 def hourly(clock, how, folder, inputs, state):
-    """The mean of all calls but the first, which loads what a running program has loaded."""
+    """The mean of the last calls. One before them loads what a running program has loaded."""
     model, call = hb.load(folder / "model"), in_python if how == "Python" else as_command
-    call(model, inputs[0], state, folder)
-    for rows in inputs[1:]:
-        with clock(times=1 / (len(inputs) - 1)):
+    timed = inputs[1:] or inputs
+    if len(inputs) > 1:
+        call(model, inputs[0], state, folder)
+    for rows in timed:
+        with clock(times=1 / len(timed)):
             found = call(model, rows, state, folder)
     if how == "Python":
         return found
@@ -61,22 +64,23 @@ def compare(task, folder):
     series, units = tables["series"], {"units": tables["units"]}
     times = series["time"].unique()[-(HOURS + 1) :]
     recent = series[series["time"] > times[-1] - pd.Timedelta(days=needed)]
+    model.predict({"series": series[series["time"] < times[0]], **units}, state=folder / "filled")
     for how, goal in GOAL_SECONDS.items():
-        model.predict({"series": series[series["time"] < times[0]], **units}, state=folder / how)
+        shutil.copy(folder / "filled", folder / how)
         hours = [{"series": series[series["time"] == time]} for time in times]
         batch = {"series": recent, **units}
         if how == "command":
             hours = [as_files(hour, folder / str(number)) for number, hour in enumerate(hours)]
             batch = as_files(batch, folder / "batch")
         ours = measure(hourly, how, folder, hours, folder / how)
-        theirs = measure(hourly, how, folder, [batch, batch], None)
+        theirs = measure(hourly, how, folder, [batch] * (1 + (how == "Python")), None)
         latest = theirs.result[theirs.result["known_at"] > times[-1]]
         both = latest.merge(ours.result, "left", ["unit", "time", "known_at"], suffixes=("", "_"))
         gap = np.abs(both[result].fillna(0) - both[f"{result}_"].fillna(0)).max()
         agrees = within(gap / both[result].abs().max(), 1e-5, f"the last hour's {len(both):,} rows")
         method = (
             f"The mean of {HOURS} hours, after {filled} days. The baseline is one call without a "
-            f"state, on the last {needed} days. The goal is {goal:g} s."
+            f"state, on the last {needed} days; as a command it draws plots. The goal: {goal:g} s."
         )
         work = f"One hour, {ANIMALS:,} animals, {task}"
         row = ratio(work, how, theirs, ours, target=None, agrees=agrees, method=method)

@@ -1,6 +1,7 @@
 """Ridge regression with an absolute-error loss, for rows that share shocks at the same time."""
 
 import numpy as np
+import scipy
 
 _ROUNDS = 6
 _SMOOTHED_WITHIN = 0.2
