@@ -19,6 +19,7 @@ LATE, LATE_STEPS = pd.Timedelta(days=3), 3
 """How late a row may come: the longer of the two, not counting time in which no unit has rows."""
 WATCHED = pd.Timedelta(days=30)
 """How much longer a unit without rows is named as having no current score."""
+_FAR = pd.Timedelta(days=21)
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,9 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
     remarks = wording.remarks(rows[unit][is_late], state.closed, added.corrected, respelt)
     if not is_idle:
         closed = np.fmax(state.closed, _closing(tail, changed, memory))
+        if closed > state.closed:
+            tail, misdated = _without_misdated(tail, changed, memory)
+            remarks += wording.misdated(misdated)
         state, gone = _trimmed(State(tail, lists, record, closed, digest, results), memory)
         remarks += wording.gone(gone)
     return Call(state, _telling(found, results, told), False, remarks)
@@ -91,6 +95,15 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
 def _telling(found: Prediction, rows: pd.DataFrame, count: str) -> Prediction:
     errors = [item for item in found.errors if not isinstance(item, Figure)]
     return found._replace(rows=rows, summary=[count, *found.summary[1:]], errors=errors, panels={})
+
+
+def _without_misdated(tail: Tail, changed: pd.Series, memory: Memory) -> tuple[Tail, pd.Index]:
+    """Once a unit goes on in the present, a row of its far future must not stay its latest."""
+    far = tail.usual_end(changed.index) + max(_FAR, LATE_STEPS * memory.step).to_timedelta64()
+    is_back = moments(changed.reindex(tail.units)) < far
+    if not (units := is_back & (tail.before() > far)).any():
+        return tail, tail.units[units]
+    return tail[~(units[tail.unit] & (tail.time > far))], tail.units[units]
 
 
 def _trimmed(state: State, memory: Memory) -> tuple[State, pd.Index]:

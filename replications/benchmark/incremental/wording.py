@@ -46,6 +46,11 @@ def remarks(
     return told
 
 
+def misdated(units: pd.Index) -> list[str]:
+    told = f"Earlier rows that are dated far ahead of these are dropped: {some_of(units)}."
+    return [told] * bool(len(units))
+
+
 def gone(units: pd.Index) -> list[str]:
     told = f"Silent for so long that they will not be named again: {some_of(units, MOST_NAMED)}."
     return [told] * bool(len(units))

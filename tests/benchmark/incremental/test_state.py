@@ -118,12 +118,13 @@ def test_the_state_stops_growing_and_names_a_cow_that_left_until_it_forgets_her(
 
 
 @pytest.mark.parametrize("cows", [["cow002"], [f"cow00{number}" for number in range(1, 7)]])
-def test_a_wrong_date_makes_no_later_row_too_late(cows):
+def test_a_wrong_date_makes_no_later_row_too_late_and_is_dropped(cows):
     (predictor, model), inputs = fitted("alarm"), by_day(herd(1, days=6))
     stray = inputs[3]["series"].groupby("unit").tail(1).query("unit in @cows")
     inputs.insert(4, {"series": stray.assign(time=stray["time"] + 400 * DAY)})
-    given = replay(predictor, model, inputs)[1]
+    state, given = replay(predictor, model, inputs)
     batch = predictor.apply(model, Data(herd(1, days=6))).rows
+    assert state.tail.time.max() == batch["time"].max()
     assert_same_rows([*given[:4], *given[5:]], batch, KEY)
 
 
