@@ -9,7 +9,7 @@ import pandas as pd
 
 from replications.benchmark.incremental import as_before, given, wording
 from replications.benchmark.incremental.memory import Memory
-from replications.benchmark.incremental.tail import NEVER, Tail, moments
+from replications.benchmark.incremental.tail import NEVER, Tail, moments, usual
 from replications.benchmark.prediction import Prediction, Predictor
 from replications.common.article import Figure
 from replications.common.data import Data, Tables
@@ -80,12 +80,12 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
     if is_idle and digest == state.last_input:
         told = wording.repeated(state.last_rows)
         return Call(state, _telling(found, state.last_rows, told), True, [])
-    told = wording.results(results, is_revised.sum(), unit, tail.usual_end())
+    told = wording.results(results, is_revised.sum(), unit, usual(tail.before()))
     remarks = wording.remarks(rows[unit][is_late], state.closed, added.corrected, respelt)
     if not is_idle:
-        closed = np.fmax(state.closed, _closing(tail, changed, memory))
+        closed = np.fmax(state.closed, _closing(tail, usual(added.ends), memory))
         if closed > state.closed:
-            tail, misdated = _without_misdated(tail, changed, memory)
+            tail, misdated = _without_misdated(tail, added.ends, memory)
             remarks += wording.misdated(misdated)
         state, gone = _trimmed(State(tail, lists, record, closed, digest, results), memory)
         remarks += wording.gone(gone)
@@ -97,11 +97,10 @@ def _telling(found: Prediction, rows: pd.DataFrame, count: str) -> Prediction:
     return found._replace(rows=rows, summary=[count, *found.summary[1:]], errors=errors, panels={})
 
 
-def _without_misdated(tail: Tail, changed: pd.Series, memory: Memory) -> tuple[Tail, pd.Index]:
+def _without_misdated(tail: Tail, ends: np.ndarray, memory: Memory) -> tuple[Tail, pd.Index]:
     """Once a unit goes on in the present, a row of its far future must not stay its latest."""
-    far = tail.usual_end(changed.index) + max(_FAR, LATE_STEPS * memory.step).to_timedelta64()
-    is_back = moments(changed.reindex(tail.units)) < far
-    if not (units := is_back & (tail.before() > far)).any():
+    far = usual(ends) + max(_FAR, LATE_STEPS * memory.step).to_timedelta64()
+    if not (units := (ends < far) & (tail.before() > far)).any():
         return tail, tail.units[units]
     return tail[~(units[tail.unit] & (tail.time > far))], tail.units[units]
 
@@ -177,12 +176,10 @@ def _can_have_changed(
     return found | in_gap
 
 
-def _closing(tail: Tail, changed: pd.Series, memory: Memory) -> np.datetime64:
+def _closing(tail: Tail, now: np.datetime64, memory: Memory) -> np.datetime64:
     """It counts the steps that have rows, so that one input with a wrong date closes nothing."""
-    if changed.empty:
-        return NEVER
     step, count = memory.step.to_timedelta64(), max(int(LATE / memory.step), LATE_STEPS) + 1
     times = pd.unique(tail.time.view(np.int64)).view(tail.time.dtype)
-    times = np.sort(times[times <= tail.usual_end(changed.index)])
+    times = np.sort(times[times <= now])
     firsts = times[np.unique((times - np.datetime64(0, "us")) // step, return_index=True)[1]]
     return firsts[-count] if len(firsts) >= count else NEVER

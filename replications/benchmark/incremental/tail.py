@@ -20,6 +20,12 @@ def moments(column: pd.Series) -> np.ndarray:
     return column.to_numpy("datetime64[us]")
 
 
+def usual(ends: np.ndarray) -> np.datetime64:
+    """The middle one of some units' last times, since a few clocks may be wrong."""
+    known = np.sort(ends[~np.isnat(ends)])
+    return known[(len(known) - 1) // 2] if len(known) else NEVER
+
+
 def _line(unit: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Complex numbers sort by one part and then the other."""
     line = np.empty(len(unit), dtype=complex)
@@ -31,6 +37,8 @@ class Added(NamedTuple):
     tail: Tail
     changed: pd.Series
     """For each unit with a row that is new or corrected, the time of the earliest."""
+    ends: np.ndarray
+    """For each of the tail's units, its latest time among the rows, or NaT."""
     corrected: pd.Series
     """The unit of each row that replaces an earlier reading."""
 
@@ -80,16 +88,12 @@ class Tail:
 
     def before(self, times: np.ndarray | np.datetime64 | None = None) -> np.ndarray:
         """For each unit, when its last row before that time, or of all, is. NaT if it has none."""
+        if not len(self):
+            return np.full(len(self.units), NEVER)
         units = np.arange(len(self.units))
         ends = units + 0.5 if times is None else _line(units, np.asarray(times, "datetime64[us]"))
         place = self.line.searchsorted(ends) - 1
         return np.where((place >= 0) & (self.unit[place] == units), self.time[place], NEVER)
-
-    def usual_end(self, units: pd.Index | None = None) -> np.datetime64:
-        """Where the middle one of these units ends, since a few clocks may be wrong."""
-        ends = self.before()
-        ends = np.sort(ends if units is None else ends[self.units.get_indexer(units)])
-        return ends[(len(ends) - 1) // 2]
 
     def since(self, times: np.ndarray) -> Tail:
         """Each unit's rows from its own time on. At NaT, all of them."""
@@ -134,6 +138,7 @@ class Tail:
         return Added(
             both[order[order >= 0]],
             pd.Series(new.time[fresh][first], new.units[changed]),
+            new.before(),
             pd.Series(new.units[new.unit[corrects]]),
         )
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from replications.benchmark.incremental.state import advance
-from replications.benchmark.incremental.tail import moments
+from replications.benchmark.incremental.tail import moments, usual
 from replications.benchmark.prediction import Prediction
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -84,7 +84,7 @@ def _read(
         for order in get_args(DateOrder):
             with suppress(UserError):
                 times = moments((new := read(order)).tables[readings][time])
-                if np.abs(np.median(times - tail.usual_end())) < _NEAR:
+                if np.abs(np.median(times - usual(tail.before()))) < _NEAR:
                     return new, order
         raise
 
