@@ -97,7 +97,7 @@ def _replacing(
         _check_replaceable(file, folder)
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            write_csv(rows, draft)
+            write_csv(_with_clocks(rows), draft)
             # The old file's too, which stays if a kill comes between the two renames.
             sums = [checksum(path) for path in (draft, file) if path.exists()]
             with folders.replacing(folder, MANIFEST, record | {"csv_checksums": sums}) as page:
@@ -105,3 +105,12 @@ def _replacing(
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _with_clocks(rows: pd.DataFrame) -> pd.DataFrame:
+    """Or the hour that begins or ends at midnight would be written as a date alone."""
+    times = rows.filter(["time", "known_at"]).select_dtypes("datetime")
+    dated = [name for name, own in times.items() if (own == own.dt.normalize()).all()]
+    if len(dated) == times.shape[1]:
+        return rows
+    return rows.assign(**{name: rows[name].dt.strftime("%Y-%m-%d %H:%M:%S") for name in dated})

@@ -127,6 +127,12 @@ def test_the_command_names_a_silent_animal_and_takes_an_empty_input(folder, stat
     assert pd.read_csv(state.with_name("alarms.csv")).empty
 
 
+def test_the_hours_around_midnight_are_written_as_all_others_are(model, folder, tmp_path):
+    model.predict(until(95), state=(state := tmp_path / "state"))
+    assert command(folder, state, HOURS[95]) == 0
+    assert ",2027-04-02 23:00:00,2027-04-03 00:00:00," in (tmp_path / "alarms.csv").read_text()
+
+
 class Killed(BaseException):
     pass
 

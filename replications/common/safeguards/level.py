@@ -153,13 +153,16 @@ def of_the_herd(
     training: np.ndarray,
     allowed: Tolerance,
 ) -> Herd:
-    """For each row, from the median of the `levels` that the units have at its `moment`.
+    """For each row, from the median of the units' `levels` at the `moment` before its own.
 
-    >>> levels, moment = np.array([1, 1, 5, 1, 4, 5]), np.arange(6) // 3
+    So the first unit to report at a moment does not stand for the herd.
+
+    >>> levels, moment = np.array([1, 1, 5, 1, 4, 5, 1]), np.arange(7) // 3
     >>> of_the_herd(levels, moment, moment > 0, np.ones(5), Tolerance(0.5, 2)).off.tolist()
-    [nan, nan, nan, 4.0, 4.0, 4.0]
+    [nan, nan, nan, nan, nan, nan, 4.0]
     """
-    theirs, moment = np.log(training.clip(1e-9)), pd.factorize(moment)[0]
+    theirs, (moment, numbers) = np.log(training.clip(1e-9)), pd.factorize(moment)
+    before = pd.Index(numbers).get_indexer(numbers - 1)[moment]
     ratio = levels / np.exp(np.median(theirs))
     herd = pd.Series(ratio).groupby(moment).median().to_numpy()
     units, unknown = np.bincount(moment, ~np.isnan(ratio)), np.bincount(moment, changed)
@@ -168,7 +171,8 @@ def of_the_herd(
     # A median is off only if half of its values are.
     beyond = np.bincount(moment, ~changed & ((ratio < allowed.lowest) | (ratio > allowed.highest)))
     swayed = (unknown > 0) & (2 * (beyond + unknown) >= units)
-    return Herd(np.where(np.isnan(ratio), np.nan, off[moment]), swayed[moment])
+    off = np.where(np.isnan(ratio), np.nan, np.append(off, np.nan)[before])
+    return Herd(off, np.append(swayed, False)[before])
 
 
 def _as_in_training(allowed: Tolerance, logs: Any, units: Any) -> tuple[Any, Any]:

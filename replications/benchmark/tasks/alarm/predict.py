@@ -110,10 +110,11 @@ def _levels(
     Only the herd's level counts: a unit's may be the sign.
     """
     wanted, withheld, number = changed.copy(), {}, series.step.number(series.time)
-    since = number[changed].min(initial=number.max())
-    asked = (number >= since) | np.isin(number, number[last][number[last] < since])
-    # A mean over less than a day has the daily rhythm in it.
-    rows = np.flatnonzero(asked & (series.age + 1 >= _DAY.steps(series.step)))
+    since = number[changed].min(initial=number.max()) - 1
+    earlier = number[last][number[last] <= since]
+    asked = (number >= since) | np.isin(number, [earlier, earlier - 1])
+    # A mean over much less than a day has the daily rhythm in it.
+    rows = np.flatnonzero(asked & (series.age + 2 >= _DAY.steps(series.step)))
     first = rows - np.minimum(series.age[rows], watcher.level_steps - 1)
     for sensor, (allowed, training) in watcher.bound.items():
         means = _means(series.values[:, series.sensors.index(sensor)], first, rows + 1)
