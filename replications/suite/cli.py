@@ -24,6 +24,7 @@ keys:
   data.encoding=NAME      of text that is not UTF-8, such as cp1252 or utf-16
   data.event_times=MODE   BORIS: elapsed or time_of_day, where an export leaves it open
   input=PATH              with predict: the new data
+  state=FILE              with model=: remembers earlier inputs, so that only new rows are needed
   model=MODEL             with predict: a folder from `herdbench fit`, in the place of the data
   trusted=[module.Class]  your own classes, which that model may use
   data.effect=1           signal in generated data; 0 leaves nothing to predict
