@@ -91,7 +91,8 @@ def _opened(document: Document) -> Document:
     sections = [own for own in [Section(title, [*sentences[3:], *items[1:]]), *others] if own.items]
     figures = (item.name for own in sections for item in own.items if isinstance(item, Figure))
     answer = " ".join(sentences[:3])
-    return document._replace(sections=sections, answer=answer, key_figure=next(figures, ""))
+    key_figure = document.key_figure or next(figures, "")
+    return document._replace(sections=sections, answer=answer, key_figure=key_figure)
 
 
 def _shared(

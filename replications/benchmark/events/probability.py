@@ -127,12 +127,14 @@ def calibration_items(bands: pd.DataFrame, units: str, assumed: str) -> list[Ite
         f"others, and they are set against how often the event followed, with 95 % intervals over "
         f"{units}. {assumed}"
     )
+    drawn = (
+        f"The probabilities that held-out {units} were given, against how often the event followed."
+        " A probability that holds lies on the line."
+    )
     shown = partial(_draw, list(bands["Stated (%)"]), list(bands["Happened (%)"]))
     return [
         Table("calibration", caption, bands, digits=1),
-        Figure(
-            "calibration_plot", "The same bands. A probability that holds lies on the line.", shown
-        ),
+        Figure("calibration_plot", drawn, shown),
     ]
 
 

@@ -18,9 +18,9 @@ def card(learned: Learned, holds: str, trusted: Sequence[str], rates: Sequence[f
     """`holds` says whether it has training rows."""
     study, record = learned.study, learned.record
     about = study.predictor.about(learned.fitted)
-    use = "To use it: herdbench predict model=FOLDER input=NEW out=FILE.csv"
+    use = "herdbench predict model=FOLDER input=NEW out=FILE.csv"
     if trusted:
-        use += f" trusted=[{','.join(trusted)}]. Those names are code that is not in this folder."
+        use += f" trusted=[{','.join(trusted)}] (code of your own, which is not in this folder)"
     key = f"{study.subject.partition('=')[0]}.false_alarms"
     other_rates = (
         f"{key}=N sets another threshold without a new fit. Its error is known for these false "
@@ -39,15 +39,7 @@ def card(learned: Learned, holds: str, trusted: Sequence[str], rates: Sequence[f
         f"{listed(f'{name} {versions[name]}' for name in _LIBRARIES if name in versions)}."
     )
     sections = [
-        Section(
-            "What it predicts",
-            [
-                *[SYNTHETIC] * learned.is_synthetic,
-                about.predicts,
-                use,
-                *[other_rates] * bool(rates),
-            ],
-        ),
+        Section("How to use it", [use, *[other_rates] * bool(rates)]),
         Section("Measured error", about.error),
         Section(
             "What it needs", [*map(_columns, study.predictor.input), *about.needs, *_read(learned)]
@@ -57,9 +49,10 @@ def card(learned: Learned, holds: str, trusted: Sequence[str], rates: Sequence[f
         Section("Details", about.notes),
         Section("Settings and versions", [*learned.settings, made, record["command"]]),
     ]
+    answer = " ".join([*[SYNTHETIC] * learned.is_synthetic, about.predicts])
     banner = f"Method: {about.method}. Learned from {learned.source}. {ELSEWHERE}"
     source = f"Learned from {learned.source}"[:90]
-    return Document(f"{study.title}: a saved model", banner, source, sections)
+    return Document(f"{study.title}: a saved model", banner, source, sections, answer)
 
 
 def summary(learned: Learned) -> list[str]:
@@ -69,7 +62,7 @@ def summary(learned: Learned) -> list[str]:
 
 
 def text(document: Document) -> str:
-    parts = [_underlined(document.title, "="), as_text(document.banner)]
+    parts = [_underlined(document.title, "="), as_text(document.answer), as_text(document.banner)]
     for title, items in document.sections:
         if shown := [as_text(item) for item in items if isinstance(item, str | Table)]:
             parts += [_underlined(title, "-"), *shown]

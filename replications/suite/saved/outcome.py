@@ -57,7 +57,8 @@ def predictions(
         f"{ELSEWHERE}"
     )
     source = f"Learned from {learned.source}"[:90]
-    document = Document(f"{study.title}: predictions", banner, source, sections)
+    title, first_plot = f"{study.title}: predictions", "figure1" * bool(found.panels)
+    document = Document(title, banner, source, sections, key_figure=first_plot)
     read = {"checksums": dict(new.checksums), "notes": list(new.notes)}
     record = {"failed_tasks": [], **record, "input": read, "method": found.method}
     return Predictions(document, rows(found, new), summary, record)
