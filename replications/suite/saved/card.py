@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from replications.common.article import Section, Table
+from replications.common.article import Figure, Section, Table
 from replications.common.report.words import listed
 from replications.common.tables.schema import Schema
 from replications.suite.output.display import as_text
@@ -50,9 +50,10 @@ def card(learned: Learned, holds: str, trusted: Sequence[str], rates: Sequence[f
         Section("Settings and versions", [*learned.settings, made, record["command"]]),
     ]
     answer = " ".join([*[SYNTHETIC] * learned.is_synthetic, about.predicts])
+    figure = next((item.name for item in about.error if isinstance(item, Figure)), "")
     banner = f"Method: {about.method}. Learned from {learned.source}. {ELSEWHERE}"
     source = f"Learned from {learned.source}"[:90]
-    return Document(f"{study.title}: a saved model", banner, source, sections, answer)
+    return Document(f"{study.title}: a saved model", banner, source, sections, answer, figure)
 
 
 def summary(learned: Learned) -> list[str]:

@@ -158,11 +158,11 @@ def test_no_training_row_is_in_the_folder(tmp_path):
 
 
 def test_the_size_does_not_follow_the_training_rows(tmp_path):
+    few = {"history": "1d", "sensors": ["activity"]}
+
     def size(days):
         tables = hb.generate(task="alarm", profile="smoke", generator={"days": days})
-        model = hb.fit(
-            task="alarm", data=tables, method="ewma", settings={"history": "1d"}, **SMALL
-        )
+        model = hb.fit(task="alarm", data=tables, method="ewma", settings=few, **SMALL)
         text, arrays = stored(model.save(tmp_path))
         return len(text) + sum(array.nbytes for array in arrays)
 
