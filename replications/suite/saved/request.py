@@ -70,6 +70,8 @@ class Request(NamedTuple):
 def _check(word: Word) -> None:
     if word.sign != "~" and (word.key in _OWN or word.key.startswith("data.columns.")):
         return
+    if word.key == "false_alarms":
+        raise UserError(f"Write task.{word} for a task's model, or study.{word} for a study's.")
     if word.key.partition(".")[0] not in _OF_FITTING:
         raise unknown("key", word.key, _OWN, listed=False)
     raise UserError(
