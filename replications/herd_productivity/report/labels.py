@@ -15,6 +15,10 @@ _LABELS = {
     "four_quarter_mean": "Four-quarter mean",
     "last_quarter": "Last quarter",
     "challenger": "Challenger",
+    "intercept": "Herd level",
+    "intercept_ar1": "Herd level, AR(1)",
+    "slope": "Herd level and trend",
+    "slope_ar1": "Herd level and trend, AR(1)",
     "line": "Herd's own line",
     "population_mean": "Population mean",
 }

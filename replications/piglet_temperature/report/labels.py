@@ -39,7 +39,8 @@ ABBREVIATIONS = {
 
 
 def method_label(name: str) -> str:
-    return _METHODS.get(name, name)
+    method = name.removesuffix("_table3")
+    return _METHODS.get(method, method) + " with Table 3's settings" * (method != name)
 
 
 def short_name(target: str) -> str:

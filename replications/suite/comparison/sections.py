@@ -134,7 +134,14 @@ def _differences(told: Told) -> Table:
             "95 % confidence intervals are not, so one can leave out zero where the answer is no."
         )
     frame = pd.DataFrame(columns, index=labels)
-    return Table(f"differences_{told.number}", caption, frame, told.digits, told.source)
+    return Table(
+        f"differences_{told.number}",
+        caption,
+        frame,
+        told.digits,
+        told.source,
+        f"Differences in ranking {told.number}",
+    )
 
 
 def _drawn(told: Told) -> tuple[list[str], str]:
@@ -163,6 +170,7 @@ def _scores(told: Told) -> Figure:
         f"{', with its 95 % confidence interval' * has_lines}.{cut}",
         partial(rows, list(map(told.marked, labels)), [Panel(axis, {"": scores}, lines, limit)]),
         told.source,
+        f"Scores in ranking {told.number}",
     )
 
 
@@ -184,6 +192,7 @@ def _times(told: Told) -> Iterator[Figure]:
             f"time methods one by one, sweep over only=a,b.{cut}",
             partial(figures.accuracy_against_time, *points, measure, naive),
             told.source,
+            f"Computing time in ranking {told.number}",
         )
 
 
@@ -193,7 +202,7 @@ def how_to_read() -> Section:
         [
             "One method clearly beats another if it scores better on the same animals, pens, herds "
             "or days, by a paired test with p < 0.05. Every method is tested against the baseline "
-            "(for an AUC, against chance) and against the paper's method, or against the best one "
+            "(for alarms, against chance) and against the paper's method, or against the best one "
             "where there is no paper. Holm's correction allows for the number of methods tested "
             "against each. Only the test of the paper's method against the baseline needs none, "
             "since it was named beforehand. The reports and the index use the same rules. "

@@ -53,8 +53,10 @@ def table(told: Sequence[Told]) -> Table:
     rows = [_row(own) for own in told if len(own.ranking.table)]
     caption = (
         "Each ranking is one test on one set of data. A dash means that the question was not "
-        "tested there. For an AUC in a fair test, the baseline is chance."
+        "tested there."
     )
+    if any(r.is_chance for own in told for r in own.ranking.rivals.values()):
+        caption += " For an AUC in a fair test, the baseline is chance."
     return Table("summary", caption, pd.DataFrame(rows).dropna(axis=1, how="all"))
 
 
