@@ -310,9 +310,10 @@ def test_contests_rebuild_the_scores_of_a_runs_own_report(section, study, tmp_pa
         if contest.protocol == "leak_free":
             for row in own[own["metric"] == "skill"].itertuples():
                 assert ranking.table.loc[row.method, "skill"].value == pytest.approx(row.value)
-            if section == "study" and ranking.is_tested:
+            lead = ranking.rivals["paper"].gains["challenger"] if section == "study" else None
+            if lead and lead.estimate.value > 0 and ranking.is_tested:
                 reported = pd.read_csv(outcome.folder / "tables" / "challenger.csv")["Corrected p"]
-                assert pytest.approx(ranking.rivals["paper"].gains["challenger"].p) in [*reported]
+                assert pytest.approx(lead.p) in [*reported]
 
 
 def test_runs_that_disagree_on_the_truth_are_not_ranked(write, tmp_path):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from replications.benchmark.tasks.report.figures import Panel, rows
 from replications.benchmark.tasks.report.ranking import shown
+from replications.benchmark.verdict import Gain
 from replications.common.article import Figure, Item, Section, Table
 from replications.common.intervals import MIN_UNITS, Estimate
 from replications.common.report.words import listed, some_of
@@ -123,7 +124,10 @@ def _differences(told: Told) -> Table:
         absent, name = Estimate(math.nan), "chance" if rival.is_chance else _RIVALS[role]
         columns[f"Gain over {name}"] = [g.estimate if g else absent for g in gains]
         if ranking.is_tested:
-            columns[f"Clearly better than {name}?"] = [shown(g) if g else "" for g in gains]
+            side, sign = ("worse", -1) if role == "best" else ("better", 1)
+            columns[f"Clearly {side} than {name}?"] = [
+                _outcome(g, sign) if g else "" for g in gains
+            ]
     caption = (
         f"Differences in {ranking.board.contest.kind.metric.label} on the same {ranking.noun}. "
         "A positive gain means that the row's method is better."
@@ -142,6 +146,12 @@ def _differences(told: Told) -> Table:
         told.source,
         f"Differences in ranking {told.number}",
     )
+
+
+def _outcome(gain: Gain, sign: int) -> str:
+    """Whether the other of the two is clearly ahead is another test, with its own correction."""
+    lead = sign * gain.estimate.value
+    return shown(Gain(Estimate(lead), gain.p)) if lead > 0 else "no"
 
 
 def _drawn(told: Told) -> tuple[list[str], str]:

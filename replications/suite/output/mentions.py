@@ -15,7 +15,7 @@ _MENTION = re.compile(
 )
 _USUAL = {
     "AUC": "area under the ROC curve, where 0.5 is chance and 1 is perfect",
-    "Challenger": "a method of herdbench's own, and from none of the papers",
+    "Challenger": "our own method, which we designed for herdbench",
     "CUSUM": "cumulative sum of a sensor's departures from its usual level",
     "EWMA": "exponentially weighted moving average",
     "DLM": "dynamic linear model",
