@@ -121,8 +121,10 @@ class Herd(NamedTuple):
 
     def windows(self, readings: Readings, rows: np.ndarray) -> Windows:
         values, phase = readings.at(rows), readings.phase[rows]
-        gapped, rhythm = Gapped.of(values), None
-        size, day = self.size(gapped.mean), self.rhythm.shape[1]
+        means = np.empty(values.shape[1:])
+        for batch in (batches := readings.batches(len(rows))):
+            means[:, batch] = (gapped := Gapped.of(values[..., batch])).mean
+        size, day, rhythm = self.size(means), self.rhythm.shape[1], None
         if self.rhythm.any():
             rhythm, twice = np.empty(values.shape), np.tile(self.rhythm, 2)
             for back in range(min(day, len(rhythm))):
@@ -131,7 +133,7 @@ class Herd(NamedTuple):
         names = readings.sensor_names, readings.fact_names
         facts = readings.facts[:, readings.unit[rows]]
         windows = Windows(values, rhythm, size, facts, *names, readings.step_hours)
-        if values.size <= VALUES_AT_ONCE:  # more are summarised in parts
+        if len(batches) == 1:  # so that its gaps are not looked for again
             vars(windows)["gapped"] = gapped
         return windows
 

@@ -16,7 +16,7 @@ def posed():
 @pytest.fixture(scope="session")
 def held_out():
     def predictions(task, **methods):
-        run = Run(Data({}), task.settings, methods, "fast", 0, Runner())
+        run = Run(Data({}), AlarmSettings(), methods, "fast", 0, Runner())
         frames = list(task.held_out(methods, run))
         assert [failure.traceback for failure in run.runner.failures] == []
         return pd.concat(frames, ignore_index=True)
