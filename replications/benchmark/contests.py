@@ -34,6 +34,8 @@ class Names(NamedTuple):
     task: Callable[[str], str] = _spaced
     paper: str | None = None
     """The method that stands for the paper."""
+    naive: tuple[str, ...] = ()
+    """Where the report sets that method against the best of several baselines."""
     terms: Mapping[str, str] = {}
     """What the words and abbreviations in those names mean."""
 

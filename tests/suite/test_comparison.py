@@ -13,6 +13,7 @@ from replications.benchmark.contests import Unpaired
 from replications.benchmark.scores import Score, score_table
 from replications.common import intervals
 from replications.common.intervals import Estimate
+from replications.pig_activity.baselines import BASELINES
 from replications.suite.cli import main
 from replications.suite.compare import compare, gather
 from replications.suite.comparison.boards import boards, contests_of
@@ -310,6 +311,9 @@ def test_contests_rebuild_the_scores_of_a_runs_own_report(section, study, tmp_pa
         if contest.protocol == "leak_free":
             for row in own[own["metric"] == "skill"].itertuples():
                 assert ranking.table.loc[row.method, "skill"].value == pytest.approx(row.value)
+            if study == "pig_activity":
+                naive = own[own["method"].isin(BASELINES) & (own["metric"] == "mae")]
+                assert ranking.rivals["baseline"].label == naive["method"][naive["value"].idxmin()]
             lead = ranking.rivals["paper"].gains["challenger"] if section == "study" else None
             if lead and lead.estimate.value > 0 and ranking.is_tested:
                 reported = pd.read_csv(outcome.folder / "tables" / "challenger.csv")["Corrected p"]

@@ -92,5 +92,6 @@ NAMES = Names(
     method_label,
     task=lambda name: f"a history of {int(name[1:]) / STEPS_PER_HOUR:.3g} h",
     paper="ensemble",
+    naive=tuple(_BASELINES),
     terms=ABBREVIATIONS,
 )

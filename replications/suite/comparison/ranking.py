@@ -163,7 +163,7 @@ def _rivals(
     if naive := list(methods.index[methods.isin(board.about.baselines)]):
         verdict = verdict_on(pairs, metric, naive)
         rivals["baseline"] = Rival(verdict.naive, verdict.over_naive, metric == AUC)
-    elif baseline:
+    elif baseline := next(iter(methods.index[methods.isin(board.about.names.naive)]), baseline):
         # Random scores have an AUC that is itself noisy, but chance is known exactly.
         is_chance = metric == AUC and board.contest.protocol == "leak_free"
         plain = {

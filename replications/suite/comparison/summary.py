@@ -55,8 +55,6 @@ def table(told: Sequence[Told]) -> Table:
         "Each ranking is one test on one set of data. A dash means that the question was not "
         "tested there."
     )
-    if any(r.is_chance for own in told for r in own.ranking.rivals.values()):
-        caption += " For an AUC in a fair test, the baseline is chance."
     return Table("summary", caption, pd.DataFrame(rows).dropna(axis=1, how="all"))
 
 
@@ -68,6 +66,7 @@ def _row(own: Told) -> dict[str, str | None]:
         "Ranking": own.title,
         "Best score": f"{own.names[best]}: "
         f"{ranking.board.contest.kind.metric.label} {own.value(best)}",
+        "Baseline": baseline and ("chance" if baseline.is_chance else own.names[baseline.label]),
         "Methods that beat the baseline": baseline
         and f"{len(baseline.beaten_by)} of {len(baseline.gains)}",
         "Does the paper's method beat the baseline?": baseline
