@@ -9,7 +9,7 @@ import pandas as pd
 
 from replications.benchmark.incremental import as_before, given, wording
 from replications.benchmark.incremental.memory import Memory
-from replications.benchmark.incremental.tail import NEVER, Tail, moments, usual
+from replications.benchmark.incremental.tail import NEVER, Added, Tail, moments, usual
 from replications.benchmark.prediction import Prediction, Predictor
 from replications.common.article import Figure
 from replications.common.data import Data, Tables
@@ -18,7 +18,7 @@ from replications.common.errors import UserError
 LATE, LATE_STEPS = pd.Timedelta(days=3), 3
 """How late a row may come: the longer of the two, not counting time in which no unit has rows."""
 WATCHED = pd.Timedelta(days=30)
-"""How much longer a unit without rows is named as having no current score."""
+"""How much longer a unit without rows is named, and how long a few units wait for the rest."""
 _FAR = pd.Timedelta(days=21)
 
 
@@ -34,6 +34,8 @@ class State:
     """The checksum of the last input that changed anything."""
     last_rows: pd.DataFrame = field(default_factory=pd.DataFrame)
     """What that call gave."""
+    waited: int = 0
+    """The steps by which a few units have gone on alone, since `closed` last moved."""
 
 
 class Call(NamedTuple):
@@ -83,11 +85,12 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
     told = wording.results(results, is_revised.sum(), unit, usual(tail.before()))
     remarks = wording.remarks(rows[unit][is_late], state.closed, added.corrected, respelt)
     if not is_idle:
-        closed = np.fmax(state.closed, _closing(tail, usual(added.ends), memory))
+        now, waited = _present(state, added, memory)
+        closed = np.fmax(state.closed, _closing(tail, now, memory))
         if closed > state.closed:
-            tail, misdated = _without_misdated(tail, added.ends, memory)
+            (tail, misdated), waited = _without_misdated(tail, added.ends, memory), 0
             remarks += wording.misdated(misdated)
-        state, gone = _trimmed(State(tail, lists, record, closed, digest, results), memory)
+        state, gone = _trimmed(State(tail, lists, record, closed, digest, results, waited), memory)
         remarks += wording.gone(gone)
     return Call(state, _telling(found, results, told), False, remarks)
 
@@ -176,10 +179,28 @@ def _can_have_changed(
     return found | in_gap
 
 
+def _present(state: State, added: Added, memory: Memory) -> tuple[np.datetime64, int]:
+    """How far most units have come, and the steps for which the others have waited for them.
+
+    A few that go on alone may have a wrong clock. Only after long have the rest surely left.
+    """
+    ends, own = added.tail.before(), usual(added.ends)
+    most = usual(ends[~(ends < state.closed)])
+    if not (state.tail and most < own):
+        return own, state.waited
+    waited = state.waited + len(_steps(added.tail, memory)) - len(_steps(state.tail, memory))
+    return own if waited > max(WATCHED / memory.step, LATE_STEPS) else most, waited
+
+
 def _closing(tail: Tail, now: np.datetime64, memory: Memory) -> np.datetime64:
     """It counts the steps that have rows, so that one input with a wrong date closes nothing."""
-    step, count = memory.step.to_timedelta64(), max(int(LATE / memory.step), LATE_STEPS) + 1
-    times = pd.unique(tail.time.view(np.int64)).view(tail.time.dtype)
-    times = np.sort(times[times <= now])
-    firsts = times[np.unique((times - np.datetime64(0, "us")) // step, return_index=True)[1]]
+    firsts, count = _steps(tail, memory), max(int(LATE / memory.step), LATE_STEPS) + 1
+    firsts = firsts[firsts <= now]
     return firsts[-count] if len(firsts) >= count else NEVER
+
+
+def _steps(tail: Tail, memory: Memory) -> np.ndarray:
+    """The time of the first row in each step that has one."""
+    times = np.sort(pd.unique(tail.time.view(np.int64)).view(tail.time.dtype))
+    numbers = (times - np.datetime64(0, "us")) // memory.step.to_timedelta64()
+    return times[np.unique(numbers, return_index=True)[1]]

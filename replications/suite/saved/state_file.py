@@ -88,6 +88,7 @@ def _unpacked(archive: zipfile.ZipFile, file: Path) -> Kept:
         np.datetime64(record["closed"], "us"),
         record["last_input"],
         table("last_rows"),
+        record.get("waited", 0),
     )
     offset = record["utc_offset_seconds"]
     clock = None if offset is None else timezone(timedelta(seconds=offset))
@@ -101,6 +102,7 @@ def write(file: Path, kept: Kept) -> None:
         "format_version": FORMAT_VERSION,
         "model": kept.model,
         "closed": str(state.closed),
+        "waited": state.waited,
         "last_input": state.last_input,
         "lists": list(state.lists),
         "utc_offset_seconds": offset.total_seconds() if isinstance(offset, timedelta) else None,

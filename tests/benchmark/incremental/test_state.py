@@ -128,6 +128,27 @@ def test_a_wrong_date_makes_no_later_row_too_late_and_is_dropped(cows):
     assert_same_rows([*given[:4], *given[5:]], batch, KEY)
 
 
+@pytest.mark.parametrize("ahead", [5 * DAY, 800 * DAY])
+def test_a_cow_with_a_wrong_clock_who_sends_alone_makes_no_other_too_late(ahead):
+    (predictor, model), tables = fitted("alarm"), herd(1, days=12)
+    series = tables["series"]
+    is_wrong, is_first = series["unit"] == "cow002", series["time"] < "2025-03-09"
+    alone = series[is_wrong & ~is_first].assign(time=lambda rows: rows["time"] + ahead)
+    inputs = [tables | {"series": series[is_first]}, {"series": alone}]
+    given = replay(predictor, model, [*inputs, {"series": series[~is_wrong & ~is_first]}])[1]
+    batch = predictor.apply(model, Data(tables)).rows.query("unit != 'cow002'")
+    assert_same_rows([rows.query("unit != 'cow002'") for rows in given], batch, KEY)
+
+
+def test_the_state_stops_growing_after_most_cows_have_left():
+    tables = herd(1, days=60)
+    series = tables["series"].query("unit == 'cow002' or time < '2025-03-10'")
+    weeks = [tables | {"series": rows} for _, rows in series.resample("7D", on="time")]
+    state = replay(*fitted("alarm"), weeks)[0]
+    assert state.closed == series["time"].max() - 3 * DAY
+    assert state.tail.rows.query("unit == 'cow002'")["time"].min() > state.closed - 10 * DAY
+
+
 def test_the_first_input_needs_a_row():
     tables = herd(1, days=2)
     with pytest.raises(UserError, match="has no row"):
