@@ -83,7 +83,8 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
         told = wording.repeated(state.last_rows)
         return Call(state, _telling(found, state.last_rows, told), True, [])
     told = wording.results(results, is_revised.sum(), unit, usual(tail.before()))
-    remarks = wording.remarks(rows[unit][is_late], state.closed, added.corrected, respelt)
+    unused = _never_given(rows[is_late], state, memory)
+    remarks = wording.remarks(unused, state.closed, added.corrected, respelt)
     if not is_idle:
         now, waited = _present(state, added, memory)
         closed = np.fmax(state.closed, _closing(tail, now, memory))
@@ -98,6 +99,19 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
 def _telling(found: Prediction, rows: pd.DataFrame, count: str) -> Prediction:
     errors = [item for item in found.errors if not isinstance(item, Figure)]
     return found._replace(rows=rows, summary=[count, *found.summary[1:]], errors=errors, panels={})
+
+
+def _never_given(late: pd.DataFrame, state: State, memory: Memory) -> pd.Series:
+    """The unit of each late row that is no repeat, since many exports overlap by weeks.
+
+    What is too old to be compared counts as a repeat if its unit's other late rows have one.
+    """
+    if late.empty or not state.tail:
+        return late.iloc[:, 0]
+    *_, rows, is_fresh = state.tail.add(late, memory.visits)
+    is_forgotten = rows.time < state.closed - (memory.needs + memory.revises).to_timedelta64()
+    repeats = np.isin(rows.unit, rows.unit[~is_fresh])
+    return pd.Series(rows.units[rows.unit[is_fresh & ~(is_forgotten & repeats)]])
 
 
 def _without_misdated(tail: Tail, ends: np.ndarray, memory: Memory) -> tuple[Tail, pd.Index]:

@@ -41,6 +41,9 @@ class Added(NamedTuple):
     """For each of the tail's units, its latest time among the rows, or NaT."""
     corrected: pd.Series
     """The unit of each row that replaces an earlier reading."""
+    given: Tail
+    is_fresh: np.ndarray
+    """The rows, and for each whether it is new or corrected."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +143,8 @@ class Tail:
             pd.Series(new.time[fresh][first], new.units[changed]),
             new.before(),
             pd.Series(new.units[new.unit[corrects]]),
+            new,
+            fresh,
         )
 
     def _one_row_each(self) -> Tail:

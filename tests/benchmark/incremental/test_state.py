@@ -149,6 +149,17 @@ def test_the_state_stops_growing_after_most_cows_have_left():
     assert state.tail.rows.query("unit == 'cow002'")["time"].min() > state.closed - 10 * DAY
 
 
+@pytest.mark.parametrize("kind", ["alarm", "visits"])
+def test_an_export_that_repeats_the_past_is_late_only_where_it_differs(kind):
+    (predictor, model), tables = fitted(kind), herd(1, days=30, visits=kind == "visits")
+    series = tables["series"]
+    state = replay(predictor, model, [tables | {"series": series.query("time < '2025-04-01'")}])[0]
+    assert advance(state, predictor, model, Data(tables)).remarks == []
+    series.loc[series.query("unit == 'cow002' and time < '2025-03-28'").index[-1], SENSORS] = 1
+    (told,) = advance(state, predictor, model, Data(tables)).remarks
+    assert "not used: 1 (cow002)" in told
+
+
 def test_the_first_input_needs_a_row():
     tables = herd(1, days=2)
     with pytest.raises(UserError, match="has no row"):
