@@ -142,24 +142,25 @@ def without_current_score(
     They are those whose last row has a reason, and those whose rows end over `step` before the
     others' do. `when` formats a time.
     """
-    rows = pd.DataFrame({"unit": units.to_numpy(), "time": times.to_numpy(), "why": why.to_numpy()})
-    last = rows.drop_duplicates("unit", keep="last").set_index("unit")
-    now = shared_end(last["time"])
-    last.loc[(last["time"] < now - step) & (last["why"] == ""), "why"] = ENDED
+    is_last, causes = ~units.duplicated(keep="last").to_numpy(), why.to_numpy(dtype=object)
+    names, ends, last = units[is_last], times[is_last], causes[is_last]
+    now = shared_end(ends)
+    last[(ends < now - step).to_numpy() & (last == "")] = ENDED
+    is_ahead = (ends > now + step).to_numpy()
     ahead = [
         f"The rows of {unit} run to {when.format(time)}, and all others end by {when.format(now)}: "
         "either its clock is wrong, or the others have no current score."
-        for unit, time in last["time"][last["time"] > now + step].items()
+        for unit, time in zip(names[is_ahead], ends[is_ahead], strict=True)
     ]
-    if (lacking := last[last["why"] != ""]).empty:
+    if not len(lacking := last[last != ""]):
         return ahead
-    scored = rows[rows["why"] == ""].groupby("unit")["time"].max()
-    told = []
-    for reason, own in lacking.groupby("why", sort=False):
-        latest = scored.reindex(own.index).max()
+    told, is_scored = [], causes == ""
+    for reason in sorted(dict.fromkeys(lacking), key=lambda reason: reason == ENDED):
+        own = names[last == reason]
+        latest = times[is_scored & units.isin(own).to_numpy()].max()
         since = "" if pd.isna(latest) else f"; no score after {when.format(latest)}"
-        told.append((reason == ENDED, f"{some_of(own.index, MOST_NAMED)} ({reason}{since})"))
-    named = "; ".join(text for _, text in sorted(told, key=lambda pair: pair[0]))
+        told.append(f"{some_of(own, MOST_NAMED)} ({reason}{since})")
+    named = "; ".join(told)
     return [f"No current score for {len(lacking):,} of {len(last):,} {noun}: {named}.", *ahead]
 
 

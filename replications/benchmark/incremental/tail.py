@@ -100,7 +100,9 @@ class Tail:
 
     def since(self, times: np.ndarray) -> Tail:
         """Each unit's rows from its own time on. At NaT, all of them."""
-        counts = np.diff(self.unit.searchsorted(np.arange(len(times))), append=len(self))
+        counts = np.diff(
+            self.unit.searchsorted(np.arange(len(times), dtype=self.unit.dtype)), append=len(self)
+        )
         firsts = times.astype(self.time.dtype).view(np.int64)  # in which NaT is the lowest
         return self[self.time.view(np.int64) >= firsts.repeat(counts)]
 
@@ -139,7 +141,7 @@ class Tail:
         both = Tail(pd.concat([old.table, new.table], ignore_index=True))
         changed, first = np.unique(new.unit[fresh], return_index=True)
         return Added(
-            both[order[order >= 0]],
+            both[order[order >= 0] if len(seen) else order],
             pd.Series(new.time[fresh][first], new.units[changed]),
             new.before(),
             pd.Series(new.units[new.unit[corrects]]),

@@ -50,8 +50,9 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
     values = np.empty((len(table), len(layout.sensors)), order="F")
     for place, name in enumerate(layout.sensors):
         column = columns.as_in_training(name, table, file)
-        values[:, place] = columns.numbers(table, column, file)[rows.order]
-    is_first = np.diff(rows.unit, prepend=-1) != 0
+        # Clipping spares `take` a buffer.
+        columns.numbers(table, column, file).take(rows.order, out=values[:, place], mode="clip")
+    is_first = np.r_[True, rows.unit[1:] != rows.unit[:-1]]
     pauses = np.diff(rows.time, prepend=rows.time[:1]) / _SECOND
     notes, usual, until = [], layout.pauses, np.datetime64("NaT", "us")
     if own and (again := np.flatnonzero(~is_first & (pauses == 0))).size:
@@ -65,10 +66,10 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
         reach = 0.75 * own.hours * 3600 if own and not own.months and own != step else 0
         number = step.number(rows.time + round(reach) * _SECOND)
         since, time = np.diff(number, prepend=0), step.start(number)
-    firsts = np.flatnonzero(is_first | (since > 0))
-    lasts = np.r_[firsts[1:], len(time)] - 1
-    summed = np.isin(layout.sensors, layout.summed)
-    if len(firsts) < len(time) or own != step:
+    begins, unit, source = is_first | (since > 0), rows.unit, rows.order
+    if own != step or not begins.all():
+        firsts, summed = np.flatnonzero(begins), np.isin(layout.sensors, layout.summed)
+        lasts = np.r_[firsts[1:], len(time)] - 1
         counts = np.add.reduceat(~np.isnan(values), firsts, dtype=np.int32)
         sums = np.add.reduceat(np.nan_to_num(values), firsts)
         values = sums / np.where(counts, counts, np.nan)
@@ -91,9 +92,9 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
             ran_on = 1.25 * 3600 * own.hours if own else usual.at_the_end if usual else 0
             until = rows.time.max() + round(ran_on) * _SECOND
         notes.append(_how(len(table), len(firsts), own, layout))
+        unit, time, since, source = unit[lasts], time[lasts], since[firsts], source[lasts]
     logging = None if own else np.unique(rows.time)
-    kept = (rows.unit[lasts], time[lasts], since[firsts], values, rows.order[lasts])
-    return Steps(rows.units, *kept, logging, usual, until, notes)
+    return Steps(rows.units, unit, time, since, values, source, logging, usual, until, notes)
 
 
 def interval_of(data: Data) -> Span | None:

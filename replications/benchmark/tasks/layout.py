@@ -81,15 +81,25 @@ class Ordered(NamedTuple):
 
 
 def ordered(table: pd.DataFrame) -> Ordered:
-    unit, units = table["unit"].factorize(sort=True)
+    unit, units = _numbered(table["unit"])
     time = table["time"].to_numpy("datetime64[us]")
     order = np.arange(len(unit))
     changes = np.diff(unit)
     if ((changes < 0) | ((changes == 0) & (time[1:] < time[:-1]))).any():
         order = np.lexsort((time, unit))
-    return Ordered(
-        order, np.asarray(units, dtype=object), unit[order].astype(np.int32), time[order]
-    )
+        unit, time = unit[order], time[order]
+    return Ordered(order, np.asarray(units, dtype=object), unit.astype(np.int32), time)
+
+
+def _numbered(names: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """A state's names are numbered already, and nearly always each has rows."""
+    if isinstance(names.dtype, pd.CategoricalDtype):
+        codes, units = names.array.codes, names.dtype.categories
+        if np.array_equal(
+            np.r_[codes[:1], codes[1:][codes[1:] != codes[:-1]]], np.arange(len(units))
+        ):
+            return codes, units
+    return names.factorize(sort=True)
 
 
 def layout(data: Data, settings: SeriesSettings, also: Sequence[str] = ()) -> Layout:

@@ -53,7 +53,7 @@ def _used(layout: Layout, data: Data) -> Tables:
 
 def last_rows(series: Series, among: np.ndarray) -> np.ndarray:
     """Each unit's last of those rows, or else its first."""
-    firsts = series.unit.searchsorted(np.arange(len(series.units)))
+    firsts = series.firsts[:-1]
     return np.maximum(np.maximum.reduceat(among * np.arange(len(series)), firsts), firsts)
 
 
@@ -71,7 +71,7 @@ def affected(series: Series, new: Data) -> np.ndarray:
     touched = series.known_at > begins[series.unit]
     rows, edges = np.arange(len(series)), np.diff(series.unit, prepend=-1, append=-1) != 0
     firsts = np.flatnonzero(touched & (edges[:-1] | ~np.roll(touched, 1)))
-    ends = series.unit.searchsorted(series.unit[firsts], "right")
+    ends = series.firsts[series.unit[firsts] + 1]
     # The steps of a gap appear only with the row after it.
     read = np.maximum.accumulate(np.where(series.has_row, rows, 0))
     firsts = np.where(series.age[firsts] > 0, read[firsts - 1] + 1, firsts)

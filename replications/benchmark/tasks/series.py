@@ -70,6 +70,11 @@ class Series:
     def known_at(self) -> np.ndarray:
         return self.step.after(self.time)
 
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """Each unit's first row, and then the number of rows."""
+        return self.unit.searchsorted(np.arange(len(self.units) + 1, dtype=self.unit.dtype))
+
     def windows(self, rows: np.ndarray, steps: int) -> np.ndarray:
         """Rows by sensors by steps, oldest first and ending with each row's own."""
         back = np.arange(steps - 1, -1, -1)
@@ -128,22 +133,23 @@ def _lay_out(
     if steps.pauses:
         longest = (bridged + 2) * step.hours * 3600
         layout = layout._replace(pauses=steps.pauses._replace(longest=longest))
-    begins = (np.diff(steps.unit, prepend=-1) != 0) | (steps.since > bridged + 1)
+    begins = np.r_[True, steps.unit[1:] != steps.unit[:-1]] | (steps.since > bridged + 1)
     place = np.where(begins, 1, steps.since).cumsum() - 1
     if (size := int(place[-1]) + 1) * len(layout.sensors) > MAX_CELLS:
         raise UserError(
             f"At a step of {step}, these data make {size * len(layout.sensors):,} values, and the "
             f"limit is {MAX_CELLS:,}. Choose a longer task.step, or fewer task.sensors."
         )
-    latest = np.arange(len(place)).repeat(np.diff(place, append=size))
-    waited = np.arange(size) - place[latest]
-    time, unit = step.after(steps.time[latest], waited), steps.unit[latest]
-    record = (begins.cumsum() - 1).astype(np.int32)[latest]
-    values = np.full((size, len(layout.sensors)), np.nan, order="F")
-    for column, read in zip(values.T, steps.values.T, strict=True):
-        column[place] = read
+    has_row = np.zeros(size, dtype=bool)
+    has_row[place] = True
+    latest, idle, starts = has_row.cumsum() - 1, np.flatnonzero(~has_row), place[begins]
+    time, lengths = steps.time[latest], np.diff(starts, append=size)
+    time[idle] = step.after(time[idle], idle - place[latest[idle]])
+    unit = steps.unit[begins].repeat(lengths)
+    record = np.arange(len(starts), dtype=np.int32).repeat(lengths)
+    values = steps.values.T.take(latest, axis=1).T
+    values[idle] = np.nan
     if steps.logging is not None:
-        idle = np.flatnonzero(waited)
         idle = idle[was_logged(steps.logging, time[idle], step)]
         values[np.ix_(idle, np.isin(layout.sensors, layout.summed))] = 0
 
@@ -167,14 +173,16 @@ def _lay_out(
         steps.units,
         unit,
         record,
-        (np.arange(size) - place[begins][record]).astype(np.int32),
+        np.arange(size, dtype=np.int32) - starts.astype(np.int32).repeat(lengths),
         time,
         values,
         states,
-        _groups(data, layout.group, steps.source[latest], steps.units, unit),
+        _groups(data, layout.group, steps.source[latest], steps.units, unit)
+        if layout.group
+        else None,
         facts,
         (*notes, *lacking),
-        waited == 0,
+        has_row,
         steps.until,
     )
 
@@ -207,12 +215,12 @@ def _facts(data: Data, layout: Layout, units: np.ndarray) -> tuple[pd.DataFrame,
 
 
 def _groups(
-    data: Data, name: str | None, source: np.ndarray, units: np.ndarray, unit: np.ndarray
+    data: Data, name: str, source: np.ndarray, units: np.ndarray, unit: np.ndarray
 ) -> pd.Categorical | None:
     series, facts = data.tables["series"], data.tables.get("units", pd.DataFrame())
-    if name and (column := columns.find(name, series)):
+    if column := columns.find(name, series):
         return pd.Categorical(columns.labels(series[column])).take(source)
-    if name and (column := columns.find(name, facts)):
+    if column := columns.find(name, facts):
         by_unit = columns.labels(facts.set_index("unit")[column]).reindex(units)
         return pd.Categorical(by_unit).take(unit)
     return None

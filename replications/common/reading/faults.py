@@ -75,7 +75,8 @@ class Faults:
 
 
 def by_unit(units: pd.Series) -> dict[str, int]:
-    return {str(unit): n for unit, n in units.fillna("").value_counts(sort=False).items()}
+    counts = units.fillna("").value_counts(sort=False)
+    return dict(zip(map(str, counts.index.tolist()), counts.tolist(), strict=True))
 
 
 def units_of(table: pd.DataFrame, schema: Schema, logger: str = "") -> pd.Series:

@@ -49,7 +49,7 @@ def shared_names(new: Tables, training: Tables, schemas: Sequence[Schema]) -> li
     for schema in (schema for schema in schemas if schema.name in new.keys() & training.keys()):
         ours, theirs = new[schema.name], training[schema.name]
         for column in (name for name in schema.identifiers if name in ours and name in theirs):
-            own, known = (set(table[column].dropna().unique()) for table in (ours, theirs))
+            own, known = (set(table[column].dropna().unique().tolist()) for table in (ours, theirs))
             by_stem = {stem(name): name for name in sorted(known - own)}
             if others := [name for name in sorted(own - known) if stem(name) in by_stem]:
                 notes[column] = (

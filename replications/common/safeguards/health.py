@@ -78,7 +78,7 @@ def states(
     some = np.flatnonzero(follows[:-1] | follows[1:] | (readings == 0))
     if len(some) < min(zeros, repeats):
         return found
-    places = np.unravel_index(np.flatnonzero(~silent)[some], values.shape)
+    places = tuple(along[some] for along in np.nonzero(~silent))
     unit, begins = np.broadcast_to(units, values.shape)[places], ~follows[some]
     begins[1:] |= unit[1:] != unit[:-1]
     firsts = np.flatnonzero(begins)

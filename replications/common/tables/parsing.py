@@ -32,6 +32,7 @@ _NO = ["0", "0.0", "no", "n", "false", "f", "nej", "nein", "nee", "non", "não",
 _WORDS_FOR_TRUTH = [word for word in _YES + _NO if len(word) > 1]  # F alone may be a sex
 NOT_A_NUMBER = "is not a number"
 _POWER, _WHOLE_DECIMAL = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}"), re.compile(r"[0-9]+\.0")
+_GUARD = re.compile(r"^'(?=[-=+@])")
 _SHORTENED_FROM = 11  # the power of ten from which a spreadsheet rounds a number as it saves text
 
 
@@ -59,7 +60,7 @@ def _is_shortened(number: Decimal) -> bool:
 
 def name(typed: str) -> str:
     """Identifiers stay as typed: 007 and NA are names. Only '=1+1 loses its guard, as in Excel."""
-    return unicodedata.normalize("NFC", re.sub(r"^'(?=[-=+@])", "", typed))
+    return unicodedata.normalize("NFC", _GUARD.sub("", typed))
 
 
 def number(cells: pd.Series, dialect: Dialect) -> pd.Series:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from replications.suite.output.drawing import Drawing
 
 CLAIM_COLUMNS = ["id", "published", "replicated", "low", "high", "verdict", "note"]
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_items(
@@ -62,12 +63,13 @@ def with_interval_columns(frame: pd.DataFrame) -> pd.DataFrame:
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     safe = frame.rename(columns=_inert)
     for name in safe.select_dtypes(exclude=["number", "bool", "datetime"]):
-        safe[name] = safe[name].map(_inert)
+        if safe[name].dtype != "str" or safe[name].str.startswith(_FORMULA).any():
+            safe[name] = safe[name].map(_inert)
     safe.to_csv(_new(path), index=False, lineterminator="\n")
 
 
 def _inert(cell: Any) -> Any:
     """Keeps a spreadsheet from running text such as =1+1 as a formula."""
-    if not isinstance(cell, str) or not cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+    if not isinstance(cell, str) or not cell.startswith(_FORMULA):
         return cell
     return cell if pd.notna(pd.to_numeric(cell, errors="coerce")) else f"'{cell}"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -116,7 +116,8 @@ def write(file: Path, kept: Kept) -> None:
             with zipfile.ZipFile(stream, "w") as archive:
                 archive.writestr(_RECORD, json.dumps(record, indent=2))
                 for name, frame in tables.items():
-                    archive.writestr(f"{name}.arrows", _as_arrow(frame))
+                    with archive.open(f"{name}.arrows", "w", force_zip64=True) as member:
+                        _write_arrow(frame, member)
             stream.flush()
             os.fsync(stream.fileno())  # or a power cut could leave the new name on no content
         draft.replace(file)
@@ -124,11 +125,10 @@ def write(file: Path, kept: Kept) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _as_arrow(frame: pd.DataFrame) -> memoryview:
+def _write_arrow(frame: pd.DataFrame, member: IO[bytes]) -> None:
     schema = pa.Schema.from_pandas(frame, preserve_index=False)
     # NaN stays a number, so that the readings are neither searched nor copied.
     columns = [pa.array(own, from_pandas=own.dtype.kind != "f") for _, own in frame.items()]
     table = pa.table(columns, schema=schema)
-    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
+    with pa.ipc.new_stream(member, table.schema) as writer:
         writer.write_table(table)
-    return memoryview(sink.getvalue())

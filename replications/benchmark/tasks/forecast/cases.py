@@ -52,7 +52,7 @@ class Cases:
         places[young] = np.where(back <= self.behind[young, None], places[young], -1)
         windows = np.empty((len(self), len(self.sensors), history))
         for place, sensor in enumerate(self.values[:-1]):
-            windows[:, place] = sensor.take(places)
+            windows[:, place] = sensor[places]
         others, phase = self.values[-1].take(places), self.origins % season
         return Past(windows, others, phase, self.facts, self.sensors, season, horizon)
 
@@ -93,17 +93,21 @@ class Grid:
     @cached_property
     def remaining(self) -> np.ndarray:
         """The steps of its record that follow each row, up to the horizon."""
-        record = self.series.record
-        steps = np.bincount(record)[record] - 1 - self.series.age
+        age = self.series.age
+        lengths = np.diff(np.flatnonzero(age == 0), append=len(age)).astype(age.dtype)
+        steps = (lengths - 1).repeat(lengths) - age
         return np.minimum(steps, self.lengths.horizon).astype(np.int16)
 
     @cached_property
     def has_past(self) -> np.ndarray:
         """A forecast needs a reading in the latest step, and in half of the history."""
-        totals = np.concatenate([[0], (sound := ~np.isnan(self.target)).cumsum()])
-        rows = np.arange(len(sound))
-        first = rows - np.minimum(self.series.age, self.lengths.history - 1)
-        return sound & (2 * (totals[1:] - totals[first]) >= self.lengths.history)
+        return self.have_past(np.arange(len(self.target)))
+
+    def have_past(self, rows: np.ndarray) -> np.ndarray:
+        totals = (sound := ~np.isnan(self.target)).cumsum(dtype=np.int32)
+        first = rows - np.minimum(self.series.age[rows], self.lengths.history - 1)
+        readings = totals[rows] - totals[first] + sound[first]
+        return sound[rows] & (2 * readings >= self.lengths.history)
 
     @cached_property
     def wait(self) -> np.ndarray:
@@ -121,16 +125,18 @@ class Grid:
         behind = np.minimum(series.age[rows], self.lengths.history - 1)
         ahead = np.clip(known_before - self.origin[rows], 0, self.remaining[rows])
         kept = _covered(rows - behind, rows + ahead + 1)
-        columns = [*(sensor[kept] for sensor in series.values.T), self._others(kept, without)]
-        values = tuple(np.append(column, np.nan) for column in columns)
+        padded = np.append(kept, 0)
+        values = (*(sensor[padded] for sensor in series.values.T), self._others(padded, without))
+        for column in values:
+            column[-1] = np.nan
         facts = series.facts.iloc[series.unit[rows]].reset_index(drop=True)
         ends = np.searchsorted(kept, rows)
-        when = self.origin[rows], series.known_at[rows]
+        when = self.origin[rows], series.step.after(series.time[rows])
         return Cases(values, ends, behind, ahead, *when, facts, series.sensors, self.lengths)
 
     @cached_property
     def _moment(self) -> np.ndarray:
-        return pd.factorize(self.origin)[0].astype(np.int32)
+        return pd.factorize(self.origin, size_hint=1024)[0]
 
     def _herd(self, without: np.ndarray | None) -> tuple[np.ndarray, ...]:
         """Which rows count, and at each moment their sum and number."""
@@ -146,11 +152,13 @@ class Grid:
 
     def _others(self, rows: np.ndarray, without: np.ndarray | None) -> np.ndarray:
         counted, totals, counts = self._whole_herd if without is None else self._herd(without)
-        within, rows = self.series.age[rows] >= self.slack, rows - self.slack
-        moment, counted = self._moment[rows], counted[rows]
-        total = totals[moment] - np.where(counted, self.target[rows], 0)
-        count = counts[moment] - counted
-        return total / np.where(within & (count > 0), count, np.nan)
+        known = rows - self.slack
+        moment, counted = self._moment[known], counted[known]
+        total, count = totals[moment], counts[moment]
+        np.subtract(total, self.target[known], out=total, where=counted)
+        count -= counted
+        count[(count == 0) | (self.series.age[rows] < self.slack)] = np.nan
+        return np.divide(total, count, out=total)
 
 
 def _covered(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

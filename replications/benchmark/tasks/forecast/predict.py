@@ -73,18 +73,18 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
     ends, ahead = last.repeat(horizon), np.tile(np.arange(1, horizon + 1), len(last))
     rows = pd.DataFrame(
         {
-            "unit": series.units[series.unit[ends]],
+            "unit": _texts(series.units[series.unit[last]], horizon),
             "time": step.after(series.time[ends], ahead),
-            "known_at": series.known_at[ends],
+            "known_at": step.after(series.time[ends]),
             "horizon": ahead,
-            "target": target,
+            "target": _texts(np.array([target]), len(ends)),
             **dict(zip(["prediction", "low", "high"], said.reshape(3, -1), strict=True)),
-            "reason": reason.repeat(horizon),
+            "reason": _texts(reason, horizon),
             FLAG: outside.repeat(horizon),
             "fair_mae": fitted.by_step["mae"].reindex(ahead).to_numpy(),
         }
     )
-    noun, latest = fitted.noun, rows[rows["horizon"] == 1]
+    noun, latest = fitted.noun, rows[::horizon]
     when = "{:%Y-%m-%d}" if step.hours >= 24 else "{:%Y-%m-%d %H:%M}"
     grace = pd.Timedelta(hours=1.1 * step.hours)
     card = about(fitted)
@@ -113,6 +113,10 @@ def apply(fitted: Fitted, new: Data) -> Prediction:
         },
         caption=f"The latest {target} in grey, and the forecast with its 95 % interval.",
     )
+
+
+def _texts(texts: np.ndarray, repeats: int) -> pd.Index:
+    return pd.Index(texts, dtype="str").repeat(repeats)
 
 
 def about(fitted: Fitted) -> About:
@@ -157,14 +161,14 @@ def _origins(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     An unfinished or empty last step is passed over. A failed sensor is not.
     """
     series = grid.series
-    state, rows = series.states[:, 0], np.arange(len(series))
-    ends = np.flatnonzero(np.diff(series.unit, append=-1))
-    read = np.maximum.accumulate(np.where(state != health.State.SILENT, rows, -1))[ends]
+    state, ends = series.states[:, 0], series.firsts[1:] - 1
+    readings = np.flatnonzero(np.r_[True, state != health.State.SILENT]) - 1
+    read = readings[readings.searchsorted(ends, "right") - 1]
     near = ends - read <= np.minimum(series.age[ends], _passed_over(grid.lengths))
     last = np.where(near, read, ends)
     return last, prediction.reasons(
         (state[last] != health.State.SOUND, health.REASONS[state[last]]),
-        (~grid.has_past[last], health.TOO_LITTLE_PAST),
+        (~grid.have_past(last), health.TOO_LITTLE_PAST),
     )
 
 
