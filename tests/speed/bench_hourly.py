@@ -17,11 +17,16 @@ import herdbench as hb
 from synthetic.alarm import generate
 
 ANIMALS, HOURS = 1000, 5
-TASKS = {  # settings, the days that fill a state, those that a batch needs, and the result
-    "alarm": ({}, 11, 4, "score"),
-    "forecast": ({"target": "activity"}, 22, 15, "prediction"),
+TASKS = {  # settings, the days to train on, to fill a state and for a batch, and the result
+    "alarm": ({"folds": 3}, 10, 11, 4, "score"),
+    "forecast": ({"target": "activity"}, 28, 22, 15, "prediction"),
 }
 GOAL_SECONDS = {"Python": 0.2, "command": 2}
+# Without a state the command draws 200 plots, which nobody wants every hour.
+SCRIPT = """
+import sys, herdbench
+herdbench.load(sys.argv[1]).predict(sys.argv[2]).to_csv(sys.argv[3], index=False)
+"""
 
 
 def in_python(model, rows, state, folder):
@@ -30,8 +35,9 @@ def in_python(model, rows, state, folder):
 
 def as_command(model, rows, state, folder):
     words = [f"model={folder / 'model'}", f"input={rows}", f"out={folder / 'rows.csv'}"]
-    command = [sys.executable, "-m", "replications.suite", "predict", *words]
-    subprocess.run([*command, *[f"state={state}"] * bool(state)], check=True, capture_output=True)
+    ours = ["-m", "replications.suite", "predict", *words, f"state={state}"]
+    theirs = ["-c", SCRIPT, folder / "model", rows, folder / "rows.csv"]
+    subprocess.run([sys.executable, *(ours if state else theirs)], check=True, capture_output=True)
 
 
 def hourly(clock, how, folder, inputs, state):
@@ -56,8 +62,8 @@ def as_files(tables, folder):
 
 
 def compare(task, folder):
-    settings, filled, needed, result = TASKS[task]
-    training = generate(seed=SEED, units=40, days=28, step_hours=1, events_per_unit=2)
+    settings, trained, filled, needed, result = TASKS[task]
+    training = generate(seed=SEED, units=20, days=trained, step_hours=1, events_per_unit=2)
     model = hb.fit(task=task, data=training, settings=settings, method="challenger")
     model.save(folder / "model")
     tables = generate(seed=SEED + 1, units=ANIMALS, days=filled + 1, step_hours=1)
@@ -80,7 +86,8 @@ def compare(task, folder):
         agrees = within(gap / both[result].abs().max(), 1e-5, f"the last hour's {len(both):,} rows")
         method = (
             f"The mean of {HOURS} hours, after {filled} days. The baseline is one call without a "
-            f"state, on the last {needed} days; as a command it draws plots. The goal: {goal:g} s."
+            f"state, on the last {needed} days; as a command, it writes no page. "
+            f"The goal: {goal:g} s."
         )
         work = f"One hour, {ANIMALS:,} animals, {task}"
         row = ratio(work, how, theirs, ours, target=None, agrees=agrees, method=method)
