@@ -1,6 +1,7 @@
 """One call: from the state and new rows to the results, and the next state."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -48,7 +49,14 @@ class Call(NamedTuple):
     """On input rows that were not simply added."""
 
 
-def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Call:
+def advance[M](
+    state: State,
+    predictor: Predictor[M],
+    model: M,
+    new: Data,
+    ahead: Callable[[State], None] = lambda _: None,
+) -> Call:
+    """If the state changes, `ahead` gets all of it but its results, before the model is applied."""
     assert predictor.memory
     memory, keys = predictor.memory(model), {s.name: list(s.key) for s in predictor.input}
     tables = memory.used(new) if memory.used else new.tables
@@ -66,6 +74,13 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
         opened = pd.Series(np.fmax(state.closed, tail.time.min()), relisted)
         changed = pd.concat([changed, opened]).groupby(level=0).min()
 
+    unused = _never_given(rows[is_late], state, memory)
+    remarks = wording.remarks(unused, state.closed, added.corrected, respelt)
+    if not (is_idle := changed.empty and lists is state.lists):
+        following, oldest, dropped = _following(state, added, lists, digest, memory)
+        remarks += dropped
+        ahead(following)
+
     first = changed.min().to_datetime64() if len(changed) else tail.time.max()
     part, its_lists, sure = _needed(tail, lists, first, memory)
     files = {name: f"{new.file(name)}, after the rows in the state" for name in keys}
@@ -78,21 +93,12 @@ def advance[M](state: State, predictor: Predictor[M], model: M, new: Data) -> Ca
     record, is_news, is_revised = given.compare(state.given, results, memory)
     results = results[is_news].reset_index(drop=True)
 
-    is_idle = changed.empty and lists is state.lists
     if is_idle and digest == state.last_input:
         told = wording.repeated(state.last_rows)
         return Call(state, _telling(found, state.last_rows, told), True, [])
     told = wording.results(results, is_revised.sum(), unit, usual(tail.before()))
-    unused = _never_given(rows[is_late], state, memory)
-    remarks = wording.remarks(unused, state.closed, added.corrected, respelt)
     if not is_idle:
-        now, waited = _present(state, added, memory)
-        closed = np.fmax(state.closed, _closing(tail, now, memory))
-        if closed > state.closed:
-            (tail, misdated), waited = _without_misdated(tail, added.ends, memory), 0
-            remarks += wording.misdated(misdated)
-        state, gone = _trimmed(State(tail, lists, record, closed, digest, results, waited), memory)
-        remarks += wording.gone(gone)
+        state = replace(following, given=given.since(record, oldest), last_rows=results)
     return Call(state, _telling(found, results, told), False, remarks)
 
 
@@ -122,17 +128,23 @@ def _without_misdated(tail: Tail, ends: np.ndarray, memory: Memory) -> tuple[Tai
     return tail[~(units[tail.unit] & (tail.time > far))], tail.units[units]
 
 
-def _trimmed(state: State, memory: Memory) -> tuple[State, pd.Index]:
-    """Without all that no later call can need, and the units that are forgotten."""
-    assert state.tail
-    tail, lists = state.tail, state.lists
+def _following(
+    state: State, added: Added, lists: Tables, digest: str, memory: Memory
+) -> tuple[State, np.datetime64, list[str]]:
+    """The rows that later calls can need, the oldest result they can change, and what is gone."""
+    tail, told, (now, waited) = added.tail, [], _present(state, added, memory)
+    closed = np.fmax(state.closed, _closing(tail, now, memory))
+    if closed > state.closed:
+        tail, misdated = _without_misdated(tail, added.ends, memory)
+        told, waited = wording.misdated(misdated), 0
     watched = max(WATCHED, memory.needs + memory.revises).to_timedelta64()
-    if len(gone := tail.units[tail.before() < state.closed - watched]):
+    if len(gone := tail.units[tail.before() < closed - watched]):
         # Their stays have ended, but their facts hold if they come back.
         stays = {n: t[~t[memory.key[0]].isin(gone)] for n, t in lists.items() if memory.starts in t}
         tail, lists = tail.without(gone), lists | stays
-    tail, lists, sure = _needed(tail, lists, state.closed, memory)
-    return replace(state, tail=tail, lists=lists, given=given.since(state.given, sure)), gone
+    tail, lists, sure = _needed(tail, lists, closed, memory)
+    following = State(tail, lists, closed=closed, last_input=digest, waited=waited)
+    return following, sure, [*told, *wording.gone(gone)]
 
 
 def _checksum(tables: Tables) -> str:

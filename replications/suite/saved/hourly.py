@@ -1,7 +1,7 @@
 """Applies a model with `state=FILE`: reads a piece of input, and keeps what the next needs."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from replications.benchmark.incremental.state import advance
+from replications.benchmark.incremental.state import State, advance
 from replications.benchmark.incremental.tail import moments, usual
 from replications.benchmark.prediction import Prediction
 from replications.common.data import Data
@@ -45,13 +45,18 @@ def advancing(
 ) -> Iterator[Applied]:
     if not isinstance(state, str | PathLike):
         raise UserError(f"state takes the name of a file, not a {type(state).__name__}.")
-    with state_file.locked(file := Path(state).expanduser().resolve()):
+    file = Path(state).expanduser().resolve()
+    with state_file.locked(file), closing(state_file.Draft(file)) as draft:
         kept = state_file.read(file, identity)
         new, date_order = _read(learned, source, keys, kept, out)
-        call = advance(kept.state, learned.study.predictor, learned.fitted, new)
+
+        def begin(following: State) -> None:
+            draft.begin(Kept(identity, following, new.clock, date_order))
+
+        call = advance(kept.state, learned.study.predictor, learned.fitted, new, begin)
         yield Applied(call.found, new, call.remarks, call.is_repeat)
         if call.state is not kept.state:
-            state_file.write(file, Kept(identity, call.state, new.clock, date_order))
+            draft.finish(call.state)
 
 
 def _read(

@@ -7,10 +7,11 @@ import json
 import os
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from filelock import FileLock
 
 from replications.benchmark.incremental.state import State
 from replications.benchmark.incremental.tail import Tail
+from replications.common.data import Tables
 from replications.common.errors import UserError
 from replications.common.running.disk import writing
 
@@ -95,9 +97,46 @@ def _unpacked(archive: zipfile.ZipFile, file: Path) -> Kept:
     return Kept(record["model"], state, clock, record["date_order"])
 
 
-def write(file: Path, kept: Kept) -> None:
+class Draft:
+    """The next state. Its readings go to the disk while the model is at work on them."""
+
+    def __init__(self, file: Path) -> None:
+        self._file, self._draft = file, file.with_name(f".{file.name}.herdbench-new")
+        self._writer = ThreadPoolExecutor(1)
+
+    def begin(self, kept: Kept) -> None:
+        assert kept.state.tail
+        frames = {_LISTS + name: table for name, table in kept.state.lists.items()}
+        tables = _as_arrow({"tail": kept.state.tail.table, **frames})
+        self._begun = self._writer.submit(self._add, tables, _record(kept))
+
+    def finish(self, state: State) -> None:
+        tables = _as_arrow({"given": state.given, "last_rows": state.last_rows})
+        self._begun.result()
+        self._add(tables)
+        with writing(self._file, "state="):
+            self._draft.replace(self._file)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._draft.unlink(missing_ok=True)
+
+    def _add(self, tables: dict[str, pa.Table], record: str = "") -> None:
+        """A record begins the archive."""
+        with writing(self._file, "state="), self._draft.open("w+b" if record else "r+b") as stream:
+            with zipfile.ZipFile(stream, "a") as archive:
+                if record:
+                    archive.writestr(_RECORD, record)
+                for name, table in tables.items():
+                    member = archive.open(f"{name}.arrows", "w", force_zip64=True)
+                    with member, pa.ipc.new_stream(member, table.schema) as writer:
+                        writer.write_table(table)
+            stream.flush()
+            os.fsync(stream.fileno())  # or a power cut could leave the new name on no content
+
+
+def _record(kept: Kept) -> str:
     state, offset = kept.state, kept.clock and kept.clock.utcoffset(None)
-    assert state.tail
     record = {
         "format_version": FORMAT_VERSION,
         "model": kept.model,
@@ -108,27 +147,15 @@ def write(file: Path, kept: Kept) -> None:
         "utc_offset_seconds": offset.total_seconds() if isinstance(offset, timedelta) else None,
         "date_order": kept.date_order,
     }
-    tables = {"tail": state.tail.table, "given": state.given, "last_rows": state.last_rows}
-    tables |= {_LISTS + name: table for name, table in state.lists.items()}
-    draft = file.with_name(f".{file.name}.herdbench-new")
-    try:
-        with writing(file, "state="), draft.open("wb") as stream:
-            with zipfile.ZipFile(stream, "w") as archive:
-                archive.writestr(_RECORD, json.dumps(record, indent=2))
-                for name, frame in tables.items():
-                    with archive.open(f"{name}.arrows", "w", force_zip64=True) as member:
-                        _write_arrow(frame, member)
-            stream.flush()
-            os.fsync(stream.fileno())  # or a power cut could leave the new name on no content
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    return json.dumps(record, indent=2)
 
 
-def _write_arrow(frame: pd.DataFrame, member: IO[bytes]) -> None:
-    schema = pa.Schema.from_pandas(frame, preserve_index=False)
+def _as_arrow(frames: Tables) -> dict[str, pa.Table]:
     # NaN stays a number, so that the readings are neither searched nor copied.
-    columns = [pa.array(own, from_pandas=own.dtype.kind != "f") for _, own in frame.items()]
-    table = pa.table(columns, schema=schema)
-    with pa.ipc.new_stream(member, table.schema) as writer:
-        writer.write_table(table)
+    return {
+        name: pa.table(
+            [pa.array(own, from_pandas=own.dtype.kind != "f") for _, own in frame.items()],
+            schema=pa.Schema.from_pandas(frame, preserve_index=False),
+        )
+        for name, frame in frames.items()
+    }
