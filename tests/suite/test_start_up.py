@@ -18,6 +18,7 @@ ALL = [*studies(), *tasks()]
 SLOW = {
     *("h2o", "hmmlearn", "joblib", "lightgbm", "matplotlib", "numba", "pooch", "rich", "sklearn"),
     *("statsmodels", "tensorflow", "scipy.linalg", "scipy.sparse", "scipy.special", "scipy.stats"),
+    "pyarrow.acero",  # for the minimum of text by group
 }
 # Names the module of ours that first asks for one of them.
 SCRIPT = """

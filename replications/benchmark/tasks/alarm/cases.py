@@ -176,7 +176,7 @@ def _chosen_events(data: Data, wanted: str | None) -> tuple[pd.DataFrame, str, l
     table, file = data.tables["events"].dropna(subset="time"), data.file("events")
     written = table.get("kind", pd.Series(None, table.index, "str"))
     kind, notes = written.str.casefold(), []
-    kinds = written.groupby(kind).min().tolist()
+    kinds = written.astype(object).groupby(kind).min().tolist()
     if wanted and kinds:
         if not (kind == wanted.casefold()).any():
             raise UserError(f"task.event: {file} has no {wanted}. Its kinds are: {some_of(kinds)}.")
