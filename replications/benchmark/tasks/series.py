@@ -177,9 +177,7 @@ def _lay_out(
         time,
         values,
         states,
-        _groups(data, layout.group, steps.source[latest], steps.units, unit)
-        if layout.group
-        else None,
+        _groups(data, layout.group, steps.source[latest], steps.units, unit),
         facts,
         (*notes, *lacking),
         has_row,
@@ -215,12 +213,12 @@ def _facts(data: Data, layout: Layout, units: np.ndarray) -> tuple[pd.DataFrame,
 
 
 def _groups(
-    data: Data, name: str, source: np.ndarray, units: np.ndarray, unit: np.ndarray
+    data: Data, name: str | None, source: np.ndarray, units: np.ndarray, unit: np.ndarray
 ) -> pd.Categorical | None:
     series, facts = data.tables["series"], data.tables.get("units", pd.DataFrame())
-    if column := columns.find(name, series):
+    if name and (column := columns.find(name, series)):
         return pd.Categorical(columns.labels(series[column])).take(source)
-    if column := columns.find(name, facts):
+    if name and (column := columns.find(name, facts)):
         by_unit = columns.labels(facts.set_index("unit")[column]).reindex(units)
         return pd.Categorical(by_unit).take(unit)
     return None
