@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
@@ -211,9 +212,11 @@ def test_the_version_is_the_same_everywhere(capsys):
     version = tomllib.loads(text(ROOT / "pyproject.toml"))["project"]["version"]
     with pytest.raises(SystemExit):
         main(["--version"])
-    assert capsys.readouterr().out == f"herdbench {version}\n"
-    assert f"\n## {version}\n" in text(ROOT / "CHANGELOG.md")
-    assert OmegaConf.load(ROOT / "CITATION.cff").version == version
+    assert capsys.readouterr().out == f"herdbench {metadata.version('herdbench')}\n"
+    headings = re.findall(r"^## (.*)", text(ROOT / "CHANGELOG.md"), re.M)
+    assert headings[0] == ("Unreleased" if ".dev" in version else version)
+    latest_release = next(heading for heading in headings if heading != "Unreleased")
+    assert OmegaConf.load(ROOT / "CITATION.cff").version == latest_release
 
 
 def test_every_study_is_credited():
