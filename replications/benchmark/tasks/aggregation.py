@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from replications.benchmark.tasks import columns
-from replications.benchmark.tasks.layout import Layout, Pauses, ordered
+from replications.benchmark.tasks.layout import Layout, Ordered, Pauses, ordered
 from replications.benchmark.tasks.spans import Span, own_step
 from replications.common.data import Data
 from replications.common.errors import UserError
@@ -15,6 +15,7 @@ from replications.common.report.words import listed
 _ENOUGH_FOR_A_SUM, _ENOUGH_FOR_A_MEAN = 0.9, 0.5  # of a step's regular rows
 _SECOND = np.timedelta64(1, "s")
 _OUTAGE = np.timedelta64(24, "h")
+_FAR = np.timedelta64(21, "D")
 
 
 class Steps(NamedTuple):
@@ -31,8 +32,8 @@ class Steps(NamedTuple):
     logging: np.ndarray | None
     """For visits: the times of all. A step without one, while the log ran, has a sum of zero."""
     pauses: Pauses | None
-    until: np.datetime64
-    """A step that ends later is still under way. NaT where each row is a whole step."""
+    until: np.ndarray
+    """By unit: a step that ends later is still under way. NaT where each row is a whole step."""
     notes: list[str]
 
 
@@ -54,7 +55,7 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
         columns.numbers(table, column, file).take(rows.order, out=values[:, place], mode="clip")
     is_first = np.r_[True, rows.unit[1:] != rows.unit[:-1]]
     pauses = np.diff(rows.time, prepend=rows.time[:1]) / _SECOND
-    notes, usual, until = [], layout.pauses, np.datetime64("NaT", "us")
+    notes, usual, until = [], layout.pauses, np.full(len(rows.units), "NaT", "datetime64[us]")
     if own and (again := np.flatnonzero(~is_first & (pauses == 0))).size:
         notes += _settle_clashes(values, again, table.iloc[rows.order], file, forgiving)
 
@@ -90,11 +91,18 @@ def aggregate(data: Data, layout: Layout, own: Span | None, forgiving: bool) -> 
             values[np.ix_(np.logical_or.reduceat(cut_short, firsts), summed)] = np.nan
         if forgiving and own != step:
             ran_on = 1.25 * 3600 * own.hours if own else usual.at_the_end if usual else 0
-            until = rows.time.max() + round(ran_on) * _SECOND
+            until = _present(rows, step) + round(ran_on) * _SECOND
         notes.append(_how(len(table), len(firsts), own, layout))
         unit, time, since, source = unit[lasts], time[lasts], since[firsts], source[lasts]
     logging = None if own else np.unique(rows.time)
     return Steps(rows.units, unit, time, since, values, source, logging, usual, until, notes)
+
+
+def _present(rows: Ordered, step: Span) -> np.ndarray:
+    """By unit, the latest time of all. But one clock that is weeks ahead ends no other's step."""
+    ends = rows.time[np.diff(rows.unit, append=-1) != 0]
+    far = np.sort(ends)[-2 if len(ends) > 2 else -1] + _FAR + round(3 * 3600 * step.hours) * _SECOND
+    return np.maximum(ends, rows.time[rows.time < far].max())
 
 
 def interval_of(data: Data) -> Span | None:

@@ -52,8 +52,8 @@ class Series:
     notes: tuple[str, ...]
     has_row: np.ndarray
     """False for the steps of a gap."""
-    until: np.datetime64
-    """In new data, a step that ends later is still under way, and has no values."""
+    until: np.ndarray
+    """By unit, in new data: a step that ends later is still under way, and has no values."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -153,8 +153,8 @@ def _lay_out(
         idle = idle[was_logged(steps.logging, time[idle], step)]
         values[np.ix_(idle, np.isin(layout.sensors, layout.summed))] = 0
 
-    if not np.isnat(steps.until):
-        values[step.after(time) > steps.until] = np.nan
+    if not np.isnat(steps.until).all():
+        values[step.after(time) > steps.until[unit]] = np.nan
 
     new_times = time if limits else None
     limits = limits or tuple(_limits(column, record, step) for column in values.T)

@@ -93,6 +93,15 @@ def test_a_step_that_is_under_way_gives_no_row_until_it_is_over():
     assert [len(rows) for rows in given[1][1:]] == [0, 0, 6, 0, 0, 6]
 
 
+def test_one_wrong_clock_ends_no_step_of_the_others():
+    (predictor, model), tables = fitted("sums"), herd(1, days=4)
+    series = tables["series"][tables["series"]["time"] < tables["series"]["time"].max()]
+    wrong = series.assign(time=series["time"] + (series["unit"] == "cow002") * 800 * DAY)
+    rows = [predictor.apply(model, Data(tables | {"series": s})).rows for s in (wrong, series)]
+    found, expected = (own.query("unit != 'cow002'") for own in rows)
+    assert_same_rows([found], expected, KEY)
+
+
 def test_a_stretch_that_proves_stuck_withdraws_its_earlier_rows():
     tables = herd(1, days=8)
     series = tables["series"]

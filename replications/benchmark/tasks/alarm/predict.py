@@ -58,7 +58,7 @@ def apply(model: shared.Model[Watcher], new: Data) -> Prediction:
             f"{new.file('series')}: an alarm looks back over {step * history}, and no "
             "record is that long. Add earlier rows, or lower task.history."
         )
-    is_over = ~(series.known_at > series.until)
+    is_over = ~(series.known_at > series.until[series.unit])
     last = new_rows.last_rows(series, is_over)
     wanted, withheld = _levels(watcher, series, new_rows.affected(series, new), last)
     wanted &= is_over
