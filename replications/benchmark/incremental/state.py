@@ -21,6 +21,7 @@ LATE, LATE_STEPS = pd.Timedelta(days=3), 3
 WATCHED = pd.Timedelta(days=30)
 """How much longer a unit without rows is named, and how long a few units wait for the rest."""
 _FAR = pd.Timedelta(days=21)
+_SPARE = 0.02  # of the rows, which a state may keep beyond its need
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def _following(
         # Their stays have ended, but their facts hold if they come back.
         stays = {n: t[~t[memory.key[0]].isin(gone)] for n, t in lists.items() if memory.starts in t}
         tail, lists = tail.without(gone), lists | stays
-    tail, lists, sure = _needed(tail, lists, closed, memory)
+    tail, lists, sure = _needed(tail, lists, closed, memory, _SPARE)
     following = State(tail, lists, closed=closed, last_input=digest, waited=waited)
     return following, sure, [*told, *wording.gone(gone)]
 
@@ -168,7 +169,7 @@ def _lists(
 
 
 def _needed(
-    tail: Tail, lists: Tables, first: np.datetime64, memory: Memory
+    tail: Tail, lists: Tables, first: np.datetime64, memory: Memory, spare: float = 0
 ) -> tuple[Tail, Tables, np.datetime64]:
     """All that it takes to score new rows from `first` on, and the earliest result they can change.
 
@@ -188,7 +189,7 @@ def _needed(
             current = start[begun].groupby(unit).max()
             lists[name] = table[~(start < current.reindex(unit).to_numpy())]
             kept = np.minimum(kept, moments(current.reindex(tail.units)) - np.timedelta64(1, "D"))
-    return tail.since(kept), lists, sure
+    return tail.since(kept, spare), lists, sure
 
 
 def _can_have_changed(

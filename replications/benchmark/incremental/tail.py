@@ -98,13 +98,16 @@ class Tail:
         place = self.line.searchsorted(ends) - 1
         return np.where((place >= 0) & (self.unit[place] == units), self.time[place], NEVER)
 
-    def since(self, times: np.ndarray) -> Tail:
-        """Each unit's rows from its own time on. At NaT, all of them."""
-        counts = np.diff(
-            self.unit.searchsorted(np.arange(len(times), dtype=self.unit.dtype)), append=len(self)
-        )
+    def since(self, times: np.ndarray, spare: float = 0) -> Tail:
+        """Each unit's rows from its own time on. At NaT, all of them.
+
+        If no more than the share `spare` would go, they stay, and nothing is copied.
+        """
+        units = np.arange(len(times), dtype=self.unit.dtype)
+        counts = np.diff(self.unit.searchsorted(units), append=len(self))
         firsts = times.astype(self.time.dtype).view(np.int64)  # in which NaT is the lowest
-        return self[self.time.view(np.int64) >= firsts.repeat(counts)]
+        kept = self.time.view(np.int64) >= firsts.repeat(counts)
+        return self if np.count_nonzero(kept) >= (1 - spare) * len(self) else self[kept]
 
     def without(self, units: pd.Index) -> Tail:
         kept = self[np.flatnonzero(~self.units.isin(units)[self.unit])]

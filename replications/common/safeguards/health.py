@@ -74,9 +74,9 @@ def states(
         follows[1:-1] = np.abs(np.diff(readings)) <= limits.flicker * np.abs(readings[1:])
     else:
         follows[1:-1] = readings[1:] == readings[:-1]
-    # Most readings are in no stretch, and need no further look.
-    some = np.flatnonzero(follows[:-1] | follows[1:] | (readings == 0))
-    if len(some) < min(zeros, repeats):
+    # Most readings are in no stretch that is long enough, and need no further look.
+    suspect = _in_runs(follows, min(zeros, repeats))
+    if not len(some := np.flatnonzero(suspect | (readings == 0) if zeros == 1 else suspect)):
         return found
     places = tuple(along[some] for along in np.nonzero(~silent))
     unit, begins = np.broadcast_to(units, values.shape)[places], ~follows[some]
@@ -95,6 +95,18 @@ def states(
         hours = (at - at[0]) / np.timedelta64(1, "h")
         found[marked] *= _proven(hours, sizes, needed, limits.reach(step_hours))
     return found
+
+
+def _in_runs(follows: np.ndarray, length: float) -> np.ndarray:
+    """Which readings lie in a run of two or more, and `length` or more. `follows` is padded.
+
+    >>> _in_runs(np.array([0, 1, 0, 1, 1, 0, 0], dtype=bool), 3).astype(int).tolist()
+    [0, 0, 1, 1, 1, 0]
+    """
+    edges = np.flatnonzero(follows[1:] != follows[:-1]).reshape(-1, 2) + np.array([0, 1])
+    edges = edges[edges[:, 1] - edges[:, 0] >= length].ravel()
+    lengths = np.diff(edges, prepend=0, append=len(follows) - 1)
+    return (np.arange(len(lengths)) % 2 == 1).repeat(lengths)
 
 
 def _proven(hours: np.ndarray, sizes: np.ndarray, needed: np.ndarray, reach: float) -> np.ndarray:
