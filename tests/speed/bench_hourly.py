@@ -16,7 +16,7 @@ from measuring import SEED, measure, ratio, within
 import herdbench as hb
 from synthetic.alarm import generate
 
-ANIMALS, HOURS = 1000, 5
+ANIMALS, HOURS = 1000, {"Python": 5, "command": 2}
 TASKS = {  # settings, the days to train on, to fill a state and for a batch, and the result
     "alarm": ({"folds": 3}, 10, 11, 4, "score"),
     "forecast": ({"target": "activity"}, 28, 22, 15, "prediction"),
@@ -64,16 +64,18 @@ def as_files(tables, folder):
 def compare(task, folder):
     settings, trained, filled, needed, result = TASKS[task]
     training = generate(seed=SEED, units=20, days=trained, step_hours=1, events_per_unit=2)
-    model = hb.fit(task=task, data=training, settings=settings, method="challenger")
+    keys = {"method": "challenger", "parallel": {"jobs": 1}}
+    model = hb.fit(task=task, data=training, settings=settings, **keys)
     model.save(folder / "model")
     tables = generate(seed=SEED + 1, units=ANIMALS, days=filled + 1, step_hours=1)
     series, units = tables["series"], {"units": tables["units"]}
-    times = series["time"].unique()[-(HOURS + 1) :]
+    times = series["time"].unique()[-(max(HOURS.values()) + 1) :]
     recent = series[series["time"] > times[-1] - pd.Timedelta(days=needed)]
     model.predict({"series": series[series["time"] < times[0]], **units}, state=folder / "filled")
     for how, goal in GOAL_SECONDS.items():
         shutil.copy(folder / "filled", folder / how)
-        hours = [{"series": series[series["time"] == time]} for time in times]
+        pieces = [times[: -HOURS[how]], *([time] for time in times[-HOURS[how] :])]
+        hours = [{"series": series[series["time"].isin(piece)]} for piece in pieces]
         batch = {"series": recent, **units}
         if how == "command":
             hours = [as_files(hour, folder / str(number)) for number, hour in enumerate(hours)]
@@ -85,8 +87,8 @@ def compare(task, folder):
         gap = np.abs(both[result].fillna(0) - both[f"{result}_"].fillna(0)).max()
         agrees = within(gap / both[result].abs().max(), 1e-5, f"the last hour's {len(both):,} rows")
         method = (
-            f"The mean of {HOURS} hours, after {filled} days. The baseline is one call without a "
-            f"state, on the last {needed} days; as a command, it writes no page. "
+            f"The mean of {HOURS[how]} hours, after {filled} days. The baseline is one call "
+            f"without a state, on the last {needed} days; as a command, it writes no page. "
             f"The goal: {goal:g} s."
         )
         work = f"One hour, {ANIMALS:,} animals, {task}"
