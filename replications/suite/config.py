@@ -178,6 +178,11 @@ def compose(
     for word in words.values():
         if word.key in ("model", "trusted", "state"):
             raise UserError(f"{word} is for a saved model: herdbench predict model=MODEL …")
+        if word.key == "false_alarms":
+            raise UserError(
+                f"Write task.{word} for a task, or study.{word} for a study. In Python, that is "
+                f'settings={{"false_alarms": {word.value}}}.'
+            )
         if word.key in _NAMES and word.sign != "~":
             raise UserError(f"Write {word.key.removesuffix('.name')}={word.value}")
         if word.key in ("sweep", "hydra/launcher"):

@@ -82,15 +82,20 @@ def plain_page(document: Document, folder: str) -> str:
     return _render("plain.html", **document._asdict() | shared, abbreviations=key, folder=folder)
 
 
+def sentences(text: str) -> list[str]:
+    """The first three, and then the rest as one."""
+    return re.split(r"(?<=[.?!]) (?=[^a-z])", text, maxsplit=3)
+
+
 def _opened(document: Document) -> Document:
     """With the start of its first paragraph as the answer, and its first figure as the key one."""
     (title, items), *others = document.sections
     if not items or not isinstance(items[0], str):
         return document
-    sentences = re.split(r"(?<=[.?!]) (?=[^a-z])", items[0], maxsplit=3)
-    sections = [own for own in [Section(title, [*sentences[3:], *items[1:]]), *others] if own.items]
+    told = sentences(items[0])
+    sections = [own for own in [Section(title, [*told[3:], *items[1:]]), *others] if own.items]
     figures = (item.name for own in sections for item in own.items if isinstance(item, Figure))
-    answer = " ".join(sentences[:3])
+    answer = " ".join(told[:3])
     key_figure = document.key_figure or next(figures, "")
     return document._replace(sections=sections, answer=answer, key_figure=key_figure)
 

@@ -90,10 +90,10 @@ class Cases(NamedTuple):
 
 def about(model: Model, *needs: str) -> About:
     told = model.wording
-    predicts = (
-        f"It gives the probability of {told.target}, and an alarm where the method's score "
-        f"reaches {model.threshold:.4g}."
-    )
+    rings = f"and an alarm where the method's score reaches {model.threshold:.4g}"
+    if np.isinf(model.threshold):
+        rings = "but never an alarm, since no threshold kept to the allowed rate of false alarms"
+    predicts = f"It gives the probability of {told.target}, {rings}."
     doubts = [*_against_chance(told.label, model.metrics), *told.doubts]
     error = [*doubts, *_tested(model), *_tables(model)]
     return About(told.label, predicts, needs, error, told.notes)

@@ -7,6 +7,7 @@ from replications.common.report.words import listed
 from replications.common.tables.schema import Schema
 from replications.suite.output.display import as_text
 from replications.suite.output.documents import Document
+from replications.suite.pages import sentences
 from replications.suite.saved.folder import FORMAT
 from replications.suite.saved.learned import Learned
 from replications.suite.saved.outcome import ELSEWHERE, SYNTHETIC
@@ -49,11 +50,13 @@ def card(learned: Learned, holds: str, trusted: Sequence[str], rates: Sequence[f
         Section("Details", about.notes),
         Section("Settings and versions", [*learned.settings, made, record["command"]]),
     ]
-    answer = " ".join([*[SYNTHETIC] * learned.is_synthetic, about.predicts])
+    # The error's first paragraph is the warning, if the method is no better than a naive one.
+    verdict = sentences(next(item for item in about.error if isinstance(item, str)))
+    answer = " ".join([about.predicts, *[SYNTHETIC] * learned.is_synthetic, *verdict][:3])
     figure = next((item.name for item in about.error if isinstance(item, Figure)), "")
     banner = f"Method: {about.method}. Learned from {learned.source}. {ELSEWHERE}"
     source = f"Learned from {learned.source}"[:90]
-    return Document(f"{study.title}: a saved model", banner, source, sections, answer, figure)
+    return Document(f"Saved model: {study.title}", banner, source, sections, answer, figure)
 
 
 def summary(learned: Learned) -> list[str]:

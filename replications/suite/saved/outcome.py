@@ -57,7 +57,7 @@ def predictions(
         f"{ELSEWHERE}"
     )
     source = f"Learned from {learned.source}"[:90]
-    title, first_plot = f"{study.title}: predictions", "figure1" * bool(found.panels)
+    title, first_plot = f"Predictions: {study.title}", "figure1" * bool(found.panels)
     document = Document(title, banner, source, sections, key_figure=first_plot)
     read = {"checksums": dict(new.checksums), "notes": list(new.notes)}
     record = {"failed_tasks": [], **record, "input": read, "method": found.method}

@@ -1,6 +1,7 @@
 """The words of `herdbench predict model=…`. They need no config, since the model has its own."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple, Self
 
 from replications.common.errors import UserError
@@ -54,7 +55,7 @@ class Request(NamedTuple):
             given["model"],
             given["input"],
             given.get("out"),
-            given.get("state"),
+            None if given.get("state") == "null" else given.get("state"),
             [name for word in words if word.key == "trusted" for name in word.setting or []],
             next((positive(given[key], key) for key in _RATES if key in given), None),
             keys,
@@ -70,8 +71,9 @@ class Request(NamedTuple):
 def _check(word: Word) -> None:
     if word.sign != "~" and (word.key in _OWN or word.key.startswith("data.columns.")):
         return
-    if word.key == "false_alarms":
-        raise UserError(f"Write task.{word} for a task's model, or study.{word} for a study's.")
+    if get_close_matches(word.key.rpartition(".")[2], ["false_alarms"], cutoff=0.8):
+        rate = f"false_alarms={word.value or 'N'}"
+        raise UserError(f"Write task.{rate} for a task's model, or study.{rate} for a study's.")
     if word.key.partition(".")[0] not in _OF_FITTING:
         raise unknown("key", word.key, _OWN, listed=False)
     raise UserError(

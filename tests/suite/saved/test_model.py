@@ -114,6 +114,7 @@ def test_the_command_writes_the_rows_and_the_card_is_sound(farm, tmp_path, page_
     card = " ".join((model / "card.txt").read_text().split())
     for told in ["ear_temperature", "step of 2 h", "data.columns.unit=Cow", "no training row"]:
         assert told in card
+    assert "not clearly better" in card.partition("Method:")[0]
     assert page_faults(model) == []
 
 
@@ -303,6 +304,7 @@ def test_a_missing_sensor_is_named(farm):
         ("task=forecast", "is for task=alarm"),
         ("task.false_alarms=0", "a number above 0"),
         ("task.false_alarms=0.001", "lowest rate is 0.01"),
+        ("false_alarm=2", "or study.false_alarms=2 for a study's"),
         ("trustd=[a.B]", "Did you mean trusted?"),
     ],
 )
@@ -312,7 +314,15 @@ def test_no_key_is_ignored(farm, word, message, refused, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_card_of_an_alarm_that_never_rings_says_so_first():
+    past = hb.generate(task="alarm", profile="smoke")
+    model = hb.fit(task="alarm", data=past, method="never", **SMALL)
+    assert "but never an alarm" in model.summary[1]
+
+
 def test_a_rate_is_refused_where_it_would_do_nothing(cows, refused):
     with pytest.raises(hb.UserError, match="is for alarms"):
         hb.fit(data=cows, method="ols", **REGRESSION).predict(cows, false_alarms=2)
+    with pytest.raises(hb.UserError, match=r'settings=\{"false_alarms": 2\}'):
+        hb.fit(study="calving", data="anywhere", false_alarms=2)
     assert "for `fit` and `predict`" in refused("run", "study=calving", "study.false_alarms=2")
