@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 import pandas as pd
 
 from replications.benchmark.kinds import Benchmark, Kind
@@ -50,8 +51,8 @@ class Words(NamedTuple):
 class Problem(Benchmark, Protocol):
     """One data set with its fair split, for one target.
 
-    A variant scores the same cases, under the same `unit`, `time`, `horizon` and `row`. Only its
-    `prediction` is used, so it need not fit thresholds or intervals.
+    A variant scores the `diagnosed` cases, under the same `unit`, `time`, `horizon` and `row`.
+    Only its `prediction` is used, so it need not fit thresholds or intervals.
     """
 
     @property
@@ -72,6 +73,10 @@ class Problem(Benchmark, Protocol):
     @property
     def probe(self) -> Any:
         """A quick method with a `description`, fitted for each input alone and left out."""
+
+    @property
+    def diagnosed(self) -> np.ndarray | slice:
+        """Which of a method's predictions the variants have too."""
 
     def with_inputs(self, inputs: Sequence[str]) -> Benchmark:
         """The same split with only these inputs. It is given none only if `words.kept` is set."""
@@ -135,6 +140,7 @@ def evaluate(problem: Problem, run: Run) -> Evaluation:
     if all(name in failed for name in problem.baselines):
         raise UserError("\n".join(f"{name} failed: {cause}" for name, cause in failed.items()))
     verdict = judge(kind, fair, problem.baselines)
+    of = {name: rows[problem.diagnosed] for name, rows in of.items()}
     naive = of[verdict.naive]
 
     diagnostics, scores = [], []

@@ -72,6 +72,8 @@ class Toy:
         for name, found in run.runner.run("Test", tasks, optional=True).items():
             yield cases.assign(method=name, prediction=found)
 
+    diagnosed = slice(None)
+
     def with_inputs(self, inputs):
         return replace(self, inputs=tuple(inputs))
 

@@ -27,9 +27,10 @@ from replications.common.data import Data
 from replications.common.errors import UserError
 from replications.common.intervals import MIN_UNITS
 from replications.common.report import prose
+from replications.common.seeds import derive_rng
 
 RINGS_AT = "rings_at"
-_MOST_REHEARSED = 200_000
+_MOST_REHEARSED, _MOST_DIAGNOSED = 200_000, 10**6
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,12 @@ class AlarmProblem:
     @property
     def notes(self) -> list[str]:
         thinned = len(self.cases) > (most := self.readings.most_learned)
+        diagnosed = 0 if self._diagnosed is self.tested else self._diagnosed.sum()
         scored = np.count_nonzero(np.bincount(self.cases.unit))
         return [
-            *self.prose("notes", most_learned=most * thinned, units_scored=scored),
+            *self.prose(
+                "notes", most_learned=most * thinned, units_scored=scored, diagnosed=diagnosed
+            ),
             *self.cases.left_out,
             *self.cases.notes,
         ]
@@ -99,6 +103,18 @@ class AlarmProblem:
         """Without the rehearsals that set thresholds, and so without alarms."""
         return self._folds("Scores alone", self.readings, self.tested, checked=True)
 
+    @cached_property
+    def _diagnosed(self) -> np.ndarray:
+        """Of very many cases, all before an event and a random part of the quiet ones."""
+        if (share := _MOST_DIAGNOSED / self.tested.sum()) >= 1:
+            return self.tested
+        drawn = derive_rng(0, "diagnosed").random(len(self.cases)) < share
+        return self.tested & (self.cases.truth | drawn)
+
+    @property
+    def diagnosed(self) -> np.ndarray | slice:
+        return slice(None) if self._diagnosed is self.tested else self._diagnosed[self.tested]
+
     def with_inputs(self, inputs: Sequence[str]) -> Folds:
         folds, readings = self._of_sensors, self.readings.only(inputs)
         work = {
@@ -109,11 +125,11 @@ class AlarmProblem:
 
     @cached_property
     def _of_sensors(self) -> Folds:
-        return self._folds("Sensors", self.readings, self.tested)
+        return self._folds("Sensors", self.readings, self._diagnosed)
 
     def random_split(self) -> Folds:
         careless = replace(self, split=split.at_random(self.cases, self.settings.folds))
-        return careless._folds("Random split", self.readings, self.tested)
+        return careless._folds("Random split", self.readings, self._diagnosed)
 
     def clock_alone(self) -> tuple[Folds, Any]:
         from replications.benchmark.tasks.alarm.baselines import Boosted
@@ -129,7 +145,7 @@ class AlarmProblem:
             sensor_names=("age", "hour", "date"),
             fact_names=(),
         )
-        return self._folds("The clock alone", clock, self.tested), Boosted()
+        return self._folds("The clock alone", clock, self._diagnosed), Boosted()
 
     @cached_property
     def readings(self) -> Readings:

@@ -153,6 +153,8 @@ class ForecastProblem(Trial):
 
         return Linear()
 
+    diagnosed = slice(None)
+
     def with_inputs(self, inputs: Sequence[str]) -> Folds:
         return self.folds.with_sensors("Some sensors", [self.target, *inputs])
 

@@ -93,6 +93,8 @@ class Regression:
                 key = {"protocol": FAIR, "task": self.rows.target, "method": name}
                 yield pd.DataFrame(key | dict(said.sort_values("row", ignore_index=True)))
 
+    diagnosed = slice(None)
+
     def with_inputs(self, inputs: Sequence[str]) -> Self:
         return replace(self, X=self.X[self.rows.coding.columns(inputs)])
 

@@ -105,6 +105,16 @@ def test_nothing_that_is_held_out_sets_a_score_or_an_alarm(posed, held_out, hold
     assert not again["prediction"].equals(first["prediction"])
 
 
+def test_diagnostics_of_very_many_cases_keep_all_warning_time(posed, held_out, monkeypatch):
+    monkeypatch.setattr("replications.benchmark.tasks.alarm.problem._MOST_DIAGNOSED", 300)
+    task = posed(generate(units=18, days=12, step_hours=6, events_per_unit=3), folds=3)
+    whole, some = (held_out(own, ewma=Ewma()) for own in (task, task.with_inputs(task.inputs)))
+    assert len(some) < 0.7 * len(whole)
+    assert some["truth"].sum() == whole["truth"].sum()
+    pd.testing.assert_frame_equal(some, whole[task.diagnosed][list(some)].reset_index(drop=True))
+    assert f"score {len(some)} rows" in " ".join(task.notes)
+
+
 def test_a_lesson_knows_of_no_event_after_its_period(posed):
     task = posed(generate(units=18, days=12, events_per_unit=3), hold_out="time")
     start, horizon = task.split.starts[2], task.cases.horizon.hours
