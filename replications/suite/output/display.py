@@ -1,6 +1,7 @@
 """Results that are held in memory: their tables and figures, and how a notebook shows them."""
 
 import io
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -22,12 +23,22 @@ _TEXT_WIDTH = 100
 
 
 class OnDemand[T](Mapping[str, T]):
-    """Each value is made when it is first asked for, and then kept."""
+    """Each value is made when it is first asked for, and then kept.
+
+    >>> OnDemand("figures", {"scores": int, "inputs": list})["figure2"]
+    []
+    >>> OnDemand("figures", {"figure4": int, "scores": list}).get("figure2")
+    """
 
     def __init__(self, kind: str, makers: Mapping[str, Callable[[], T]]) -> None:
         self._kind, self._makers, self._made = kind, makers, dict[str, T]()
+        numbered = {f"{kind.removesuffix('s')}{n}": name for n, name in enumerate(makers, 1)}
+        # A study's numbers are its paper's, so only a page without any is counted through.
+        has_numbers = any(re.match(r"(figure|table)\d", name) for name in makers)
+        self._numbered = {} if has_numbers else numbered
 
     def __getitem__(self, name: str) -> T:
+        name = self._numbered.get(name, name)
         if name not in self._makers:
             raise KeyError(f"{name!r} is none of the {self!r}")
         if name not in self._made:
