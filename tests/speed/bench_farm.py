@@ -30,7 +30,6 @@ def write(folder, animals):
 
 def measure(task, data):
     words = [f"task={task}", *TASKS[task], f"data.path={data}", "only=[challenger]", "out=run"]
-    words.append("data.timezone=GMT+01:00")  # the generated clock has no daylight saving
     with tempfile.TemporaryDirectory() as folder:
         before = sum(os.times()[2:4])
         return *herdbench(folder, "run", *words), sum(os.times()[2:4]) - before

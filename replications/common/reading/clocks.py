@@ -86,7 +86,8 @@ def require_steady(
     why = f"as when clocks change for daylight saving; {REMEDY}"
     steps = np.diff(hours) // _HOUR
     after = hours[2:-1][(steps[:-2] == 1) & (steps[1:-1] == 2) & (steps[2:] == 1)]
-    if len(after := after[_could_change_clocks(after - _HOUR, _FORWARD_MONTHS, steady)]):
+    after = after[_could_change_clocks(after - _HOUR, _FORWARD_MONTHS, steady)]
+    if len(after := after[[_one_unit_runs_through(hour, stamps, units) for hour in after]]):
         raise Unreadable(times[np.isin(stamps, after)], f"follows an hour without rows, {why}")
     if len(jumps := _slow_jumps(times, units, stamps, hours, steady)):
         raise Unreadable(jumps, f"is an hour off the interval of the rows around it, {why}")
@@ -94,6 +95,15 @@ def require_steady(
         rows = pd.concat([*units, times], axis=1)[np.isin(stamps, nights)]
         if len(again := rows[rows.duplicated()]):
             raise Unreadable(again.iloc[:, -1], f"comes twice, {why}")
+
+
+def _one_unit_runs_through(
+    after: np.datetime64, stamps: np.ndarray, units: Sequence[pd.Series]
+) -> bool:
+    """Events of many animals, scattered over the hours, leave one empty by chance."""
+    near = (stamps >= after - 3 * _HOUR) & (stamps <= after + _HOUR)
+    by = [unit.to_numpy()[near] for unit in units] or np.zeros(near.sum())
+    return pd.Series(stamps[near]).groupby(by).nunique().max() == 4
 
 
 def _in_hours(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

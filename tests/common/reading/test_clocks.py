@@ -64,6 +64,12 @@ def test_a_change_of_clocks_without_a_zone_names_the_key(read, start):
     assert "data.timezone=" in problem
 
 
+def test_events_of_different_animals_may_skip_that_hour(read):
+    times = pd.Timestamp("2024-03-31 00:20") + pd.to_timedelta([0, 1, 3, 4], "h")
+    assert not read(pd.DataFrame({"pen": list("abcd"), "time": times, "n": 1.0})).problems
+    assert read(pd.DataFrame({"pen": "a", "time": times, "n": 1.0})).problems
+
+
 def test_unsorted_rows_of_the_repeated_hour_are_left_out_and_counted(read):
     found = read(on_the_wall(logged(AUTUMN)).sample(frac=1, random_state=0), zone=ZONE)
     assert_steady(found, AUTUMN)
