@@ -133,6 +133,7 @@ def test_one_wrong_date_takes_no_prediction_from_anyone(study, name, days):
 
 def test_cows_may_be_logged_on_different_intervals():
     hourly = few_units("calving")[0]["postures"]
+    hourly = hourly.assign(time=hourly["time"].dt.floor("h"))  # short rows are summed by the clock
     fast = hourly[hourly["cow"] == "1"]
     quarters = [
         fast.assign(time=fast["time"] + pd.Timedelta(minutes=m), posture_changes=0)
