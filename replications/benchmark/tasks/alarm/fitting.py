@@ -9,10 +9,10 @@ import numpy as np
 
 from replications.benchmark.tasks.alarm.gaps import Gapped
 from replications.benchmark.tasks.alarm.windows import (
-    VALUES_AT_ONCE,
     Alarm,
     Outcomes,
     Windows,
+    in_cache,
     mean,
     steps_in_a_day,
 )
@@ -22,8 +22,17 @@ from replications.common.methods import answer, call
 from replications.common.safeguards.look_ahead import held_out_answer
 
 _MOST_LEARNED, _MOST_VALUES_LEARNED = 50_000, 12 * 10**6
-_CHECKED_BATCHES = 8
+_VALUES_SCORED_AT_ONCE, _CHECKED_BATCHES = 10**6, 8
 _HARMONICS = 4
+
+
+class Cut(NamedTuple):
+    """Windows as they are before anything is known of the herd."""
+
+    rows: np.ndarray
+    values: np.ndarray
+    """Steps by sensors by cases."""
+    means: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -54,13 +63,15 @@ class Readings:
         values = tuple(self.values[self.sensor_names.index(name)] for name in sensors)
         return replace(self, values=values, sensor_names=tuple(sensors))
 
-    def at(self, rows: np.ndarray) -> np.ndarray:
+    def at(self, rows: np.ndarray) -> Cut:
         cut = np.empty((self.history, len(self.values), len(rows)))
-        for batch in self.batches(len(rows)):
+        means = np.empty(cut.shape[1:])
+        for batch in in_cache(len(rows), self.history):
             places = rows[batch] + np.arange(1 - self.history, 1)[:, None]
             for sensor, values in enumerate(self.values):
-                cut[:, sensor, batch] = values.take(places, mode="clip")
-        return cut
+                cut[:, sensor, batch] = own = values.take(places, mode="clip")
+                means[sensor, batch] = Gapped.in_place(own).mean
+        return Cut(rows, cut, means)
 
     def excerpt(self, rows: np.ndarray) -> tuple[Self, np.ndarray]:
         """These rows' windows end to end, and the rows' new numbers."""
@@ -78,7 +89,7 @@ class Readings:
         return min(_MOST_LEARNED, max(_MOST_VALUES_LEARNED // self.values_per_case, 2000))
 
     def batches(self, cases: int) -> list[slice]:
-        size = max(VALUES_AT_ONCE // self.values_per_case, 1000)
+        size = max(_VALUES_SCORED_AT_ONCE // self.values_per_case, 1000)
         return [slice(start, start + size) for start in range(0, cases, size)]
 
 
@@ -91,12 +102,10 @@ class Herd(NamedTuple):
     """Sensors by the steps of a day."""
 
     @classmethod
-    def of(cls, readings: Readings, quiet: np.ndarray) -> Self:
-        def summaries(values: np.ndarray) -> list[np.ndarray]:
-            return [Gapped.of(values).mean, np.fmin.reduce(values), values[-1].copy()]
-
-        parts = [summaries(readings.at(quiet[batch])) for batch in readings.batches(len(quiet))]
-        (means, lowest, latest), phase = np.concatenate(parts, axis=-1), readings.phase[quiet]
+    def of(cls, readings: Readings, cut: Cut, quiet: np.ndarray) -> Self:
+        summaries = cut.means, np.fmin.reduce(cut.values), cut.values[-1]
+        means, lowest, latest = (own.compress(quiet, axis=1) for own in summaries)
+        phase = readings.phase[cut.rows[quiet]]
         level, day = mean(means.T), steps_in_a_day(readings.step_hours) or 1
         is_amount = ~(lowest < 0).any(axis=1) & (level > 0)
         herd = cls(np.where(is_amount, level, np.nan), np.zeros((len(level), day)))
@@ -119,23 +128,16 @@ class Herd(NamedTuple):
     def size(self, means: np.ndarray) -> np.ndarray:
         return np.nan_to_num(means / self.level[:, None], nan=1).clip(0.2, 5)
 
-    def windows(self, readings: Readings, rows: np.ndarray) -> Windows:
-        values, phase = readings.at(rows), readings.phase[rows]
-        means = np.empty(values.shape[1:])
-        for batch in (batches := readings.batches(len(rows))):
-            means[:, batch] = (gapped := Gapped.of(values[..., batch])).mean
-        size, day, rhythm = self.size(means), self.rhythm.shape[1], None
+    def windows(self, readings: Readings, cut: Cut) -> Windows:
+        size, day, rhythm = self.size(cut.means), self.rhythm.shape[1], None
         if self.rhythm.any():
-            rhythm, twice = np.empty(values.shape), np.tile(self.rhythm, 2)
-            for back in range(min(day, len(rhythm))):
-                usual = twice[:, day - back : 2 * day - back].take(phase, axis=1)
-                rhythm[-1 - back :: -day] = usual * size
+            steps = np.arange(1 - min(day, readings.history), 1)[:, None] + np.arange(day)
+            by_phase = self.rhythm.take(steps, axis=1, mode="wrap").swapaxes(0, 1)
+            rhythm = by_phase.take(readings.phase[cut.rows], axis=2)
+            rhythm *= size
         names = readings.sensor_names, readings.fact_names
-        facts = readings.facts[:, readings.unit[rows]]
-        windows = Windows(values, rhythm, size, facts, *names, readings.step_hours)
-        if len(batches) == 1:  # so that its gaps are not looked for again
-            vars(windows)["gapped"] = gapped
-        return windows
+        facts = readings.facts[:, readings.unit[cut.rows]]
+        return Windows(cut.values, rhythm, size, facts, *names, readings.step_hours)
 
 
 class Lesson(NamedTuple):
@@ -165,7 +167,8 @@ class Fitted(NamedTuple):
         to_check = batches[:: len(batches) // _CHECKED_BATCHES or 1] if checked else []
         for batch in batches:
             ask = held_out_answer if batch in to_check else answer
-            found[batch] = ask(self.alarm, "alarm_score", self.herd.windows(readings, rows[batch]))
+            windows = self.herd.windows(readings, readings.at(rows[batch]))
+            found[batch] = ask(self.alarm, "alarm_score", windows)
         return found
 
 
@@ -173,8 +176,9 @@ def fit(alarm: Alarm, readings: Readings, lesson: Lesson) -> Fitted:
     rows, outcomes = lesson
     if len(set(outcomes.truth)) < 2:
         raise UserError("A fold has only quiet rows to learn from, or none. Add units with events.")
-    herd, fitted = Herd.of(readings, rows[~outcomes.truth]), deepcopy(alarm)
-    call(fitted, "learn", herd.windows(readings, rows), outcomes)
+    cut = readings.at(rows)
+    herd, fitted = Herd.of(readings, cut, ~outcomes.truth), deepcopy(alarm)
+    call(fitted, "learn", herd.windows(readings, cut), outcomes)
     return Fitted(fitted, herd)
 
 

@@ -31,7 +31,11 @@ class Gapped:
     @classmethod
     def of(cls, values: np.ndarray) -> Self:
         """From values with NaN in their gaps."""
-        found = cls(values.copy(), np.isnan(values))
+        return cls.in_place(values.copy())
+
+    @classmethod
+    def in_place(cls, values: np.ndarray) -> Self:
+        found = cls(values, np.isnan(values))
         found.zeroed.put(found._places, 0)
         return found
 

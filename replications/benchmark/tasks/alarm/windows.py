@@ -15,7 +15,7 @@ import numpy as np
 
 from replications.benchmark.tasks.alarm.gaps import Gapped
 
-VALUES_AT_ONCE = 10**6
+VALUES_AT_ONCE = 300_000
 """Arrays of so many numbers stay in the processor's cache."""
 
 
@@ -24,7 +24,10 @@ class Windows:
     readings: np.ndarray
     """Steps by sensors by cases, oldest first, with NaN for a gap."""
     rhythm: np.ndarray | None
-    """What the time of day adds to each of them in the training units, if that is known."""
+    """What the time of day adds in the training units, if that is known.
+
+    It may be of the last day's steps alone, since the days before repeat it.
+    """
     size: np.ndarray
     """Sensors by cases: the window's mean over the training units', or 1 if it can be negative."""
     facts: np.ndarray
@@ -47,7 +50,16 @@ class Windows:
     @cached_property
     def steady(self) -> np.ndarray:
         """The readings without the herd's daily rhythm."""
-        return self.readings if self.rhythm is None else self.readings - self.rhythm
+        return self._without_rhythm(self.readings)
+
+    def _without_rhythm(self, values: np.ndarray) -> np.ndarray:
+        if self.rhythm is None:
+            return values
+        steady = np.empty(values.shape)
+        for end in range(len(values), 0, -len(self.rhythm)):
+            day = slice(max(end - len(self.rhythm), 0), end)
+            np.subtract(values[day], self.rhythm[day.start - end :], out=steady[day])
+        return steady
 
     @cached_property
     def gapped(self) -> Gapped:
@@ -57,17 +69,13 @@ class Windows:
     def gapped_steady(self) -> Gapped:
         if self.rhythm is None:
             return self.gapped
-        return self.gapped.holding(self.readings - self.rhythm)
+        return self.gapped.holding(self._without_rhythm(self.gapped.zeroed))
 
     def in_parts(self, summary: Callable[[Self], np.ndarray]) -> np.ndarray:
         """A summary that ends in an axis of cases, made for as many at a time as are quickest."""
-        size = max(VALUES_AT_ONCE // max(math.prod(self.readings.shape[:2]), 1), 100)
-        if len(self) <= size:
+        if len(batches := in_cache(len(self), math.prod(self.readings.shape[:2]))) < 2:
             return summary(self)
-        parts = (
-            self._changed(itemgetter((..., slice(start, start + size))), "size", "facts")
-            for start in range(0, len(self), size)
-        )
+        parts = (self._changed(itemgetter((..., batch)), "size", "facts") for batch in batches)
         return np.concatenate([summary(part) for part in parts], axis=-1)
 
     def with_and_without_rhythm(self) -> list[Self]:
@@ -86,6 +94,8 @@ class Windows:
             return self
 
         def joined(x: np.ndarray) -> np.ndarray:
+            if len(x) < len(self.readings):
+                x = x.take(np.arange(-len(self.readings), 0), axis=0, mode="wrap")
             return mean(x[len(x) % size :].reshape(-1, size, *x.shape[1:]).swapaxes(0, 1))
 
         return replace(self._changed(joined), step_hours=self.step_hours * size)
@@ -107,6 +117,12 @@ class Alarm(Protocol):
 
     def alarm_score(self, windows: Windows) -> np.ndarray:
         """A number for each case, from that case alone, which rises as an event nears."""
+
+
+def in_cache(cases: int, values_per_case: int) -> list[slice]:
+    """Batches that are small enough to stay there, as long as each has a fair number of cases."""
+    size = max(VALUES_AT_ONCE // max(values_per_case, 1), 100)
+    return [slice(start, start + size) for start in range(0, cases, size)]
 
 
 def steps_in_a_day(step_hours: float) -> int:

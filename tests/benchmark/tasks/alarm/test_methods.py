@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from replications.benchmark.run import Run
 from replications.benchmark.tasks.alarm.baselines import Cusum, Ewma, auc
-from replications.benchmark.tasks.alarm.fitting import Herd, fit
+from replications.benchmark.tasks.alarm.fitting import fit
 from replications.benchmark.tasks.alarm.methods import as_alarm
 from replications.common.data import Data
 from replications.common.running.tasks import Runner
@@ -106,12 +106,14 @@ def test_minirocket_finds_a_signal_and_none_in_aligned_noise(posed):
 def test_a_case_shows_nothing_from_outside_its_history(herds):
     task = herds[2][0]
     readings, row = task.readings, task.cases.rows[100:101]
-    herd, method = Herd.of(readings, task.cases.rows), ENTRANTS["challenger"]
-    alarm = fit(method, readings, task.lesson(task.tested)).alarm
+    method = ENTRANTS["challenger"]
+    alarm, herd = fit(method, readings, task.lesson(task.tested))
     values = np.array(readings.values)
     others = values * 3
     others[:, row[0] - 11 : row[0] + 1] = values[:, row[0] - 11 : row[0] + 1]
-    seen, changed = (herd.windows(r, row) for r in (readings, replace(readings, values=others)))
+    seen, changed = (
+        herd.windows(own, own.at(row)) for own in (readings, replace(readings, values=others))
+    )
     assert alarm.alarm_score(seen) == alarm.alarm_score(changed)
 
 
