@@ -7,10 +7,8 @@ from typing import Any, Self
 import numpy as np
 import scipy
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
+from replications.benchmark.tasks.alarm.logistic import RidgeLogistic
 from replications.benchmark.tasks.alarm.methods import Classified
 from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows
 from replications.common.intervals import placements
@@ -108,7 +106,7 @@ class OnFeatures(BaseEstimator, ABC):
     def classifier(self) -> Any: ...
 
     def learn(self, windows: Windows, outcomes: Outcomes) -> Self:
-        self.fitted_ = Classified(self.classifier()).learn(windows, outcomes)
+        self.fitted_ = Classified(self.classifier(), named=False).learn(windows, outcomes)
         return self
 
     def alarm_score(self, windows: Windows) -> np.ndarray:
@@ -126,8 +124,7 @@ class Logistic(OnFeatures):
         self.C = C
 
     def classifier(self) -> Any:
-        model = LogisticRegression(C=self.C, solver="newton-cholesky")
-        return make_pipeline(StandardScaler(), model)
+        return RidgeLogistic(self.C)
 
 
 class Boosted(OnFeatures):
@@ -144,8 +141,6 @@ class Boosted(OnFeatures):
 
 
 class _Trees:
-    """LightGBM refuses some column names, so it is given none."""
-
     def __init__(self, settings: Boosted) -> None:
         self.trees = settings.trees
         self.parameters = {
@@ -166,9 +161,9 @@ class _Trees:
     def fit(self, X: Any, y: np.ndarray) -> None:
         import lightgbm
 
-        rows = lightgbm.Dataset(X.to_numpy(), y)
+        rows = lightgbm.Dataset(np.asarray(X), y)
         self.trees_ = SmallTrees.of(lightgbm.train(self.parameters, rows, self.trees))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        risk = scipy.special.expit(self.trees_.raw_score(X.to_numpy().T))
+        risk = scipy.special.expit(self.trees_.raw_score(np.asarray(X).T))
         return np.column_stack([1 - risk, risk])
