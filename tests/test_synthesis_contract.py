@@ -64,7 +64,7 @@ def test_the_published_statistics_hold_over_20_seeds(study):
 
 def test_the_same_seed_gives_the_same_files(study, tmp_path):
     words = [f"study={study.name}", "profile=smoke", "seed=3"]
-    first, second = (synth(*words, f"out={tmp_path / name}") for name in "ab")
+    first, second = (synth(*words, f"out={tmp_path / name / 'herd'}") for name in "ab")
     manifests = [json.loads((folder / "synthetic.json").read_text()) for folder in (first, second)]
     assert manifests[0] == manifests[1]
     wanted = {"DATA_CARD.md", "index.html", *(schema.file for schema in study.schemas)}
