@@ -105,9 +105,9 @@ def side_by_side(predictions: pd.DataFrame) -> SideBySide:
     columns = np.split(order, np.cumsum(np.bincount(run))[:-1])
     methods = predictions["method"].take([rows[0] for rows in columns]).tolist()
     key = predictions[[name for name in _CASE_KEY if name in predictions]]
-    first, *others = (key.take(rows).reset_index(drop=True) for rows in columns)
+    first, *others = (_rows(key, rows) for rows in columns)
     if all(map(first.equals, others)):
-        positions = np.array(columns).T
+        positions = order.reshape(len(columns), -1).T
     else:
         positions = _matched(key.round({"truth": 12}), run.to_numpy())
     answered = predictions["prediction"].notna().to_numpy()
@@ -115,6 +115,14 @@ def side_by_side(predictions: pd.DataFrame) -> SideBySide:
     if not answered.all() or positions.min(initial=0) < 0:
         positions = positions[(answered[positions] & (positions >= 0)).all(axis=1)]
     return SideBySide(predictions, positions, methods, cases_of_any)
+
+
+def _rows(frame: pd.DataFrame, rising: np.ndarray) -> pd.DataFrame:
+    """Not copied where they lie together."""
+    is_whole = rising[-1] - rising[0] + 1 == len(rising)
+    return frame.iloc[slice(rising[0], rising[-1] + 1) if is_whole else rising].reset_index(
+        drop=True
+    )
 
 
 def _matched(key: pd.DataFrame, run: np.ndarray) -> np.ndarray:

@@ -146,13 +146,20 @@ def proportion(
 
 def placements(event: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class's rows with which it is in the right order."""
-    levels, level = np.unique(scores, return_inverse=True)
-    events = np.bincount(level[event], minlength=len(levels))
-    quiet = np.bincount(level) - events
+    # Only the events' scores are ranked, since quiet rows may be millions.
+    levels, level, events = np.unique(scores[event], return_inverse=True, return_counts=True)
+    # A row at a level has an odd place, and one between two levels an even one.
+    place = levels.searchsorted(scores)
+    tied = np.append(levels, np.nan)[place] == scores
+    place *= 2
+    place += tied
+    near = np.zeros(2 * len(levels) + 1, dtype=int)
+    near[1::2] = events
+    quiet = np.bincount(place[~event], minlength=len(near))
     beats = (quiet.cumsum() - quiet / 2) / (quiet.sum() or 1)
-    beaten = 1 - (events.cumsum() - events / 2) / (events.sum() or 1)
-    placed = beaten[level]
-    placed[event], placed[np.isnan(scores)] = beats[level[event]], np.nan
+    beaten = 1 - (near.cumsum() - near / 2) / (near.sum() or 1)
+    placed = beaten[place]
+    placed[event], placed[np.isnan(scores)] = beats[2 * level + 1], np.nan
     return placed
 
 
@@ -163,8 +170,10 @@ def ranked(event: np.ndarray, placed: np.ndarray, unit: np.ndarray) -> Linearise
     """
     n = min(int(np.count_nonzero(np.bincount(unit[side]))) for side in (event, ~event))
     value = float(placed[event].mean()) if n and not np.isnan(placed).any() else math.nan
-    class_size = np.where(event, event.sum(), (~event).sum())
-    return Linearised(value, np.bincount(unit, (placed - value) / class_size), n)
+    terms = placed - value
+    for side in (event, ~event):
+        np.divide(terms, side.sum(), out=terms, where=side)
+    return Linearised(value, np.bincount(unit, terms), n)
 
 
 def numbered(units: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -53,7 +53,7 @@ class Barn(NamedTuple):
     rate: float | None = None
     """The share of a barn's cases that an event follows, if not that of the predictions."""
 
-    def watch(self, rows: pd.DataFrame) -> tuple[Watch, np.ndarray]:
+    def watch(self, rows: pd.DataFrame) -> tuple[Watch, np.ndarray | slice]:
         """Of one method's predictions, and the order in which it has them.
 
         An event without a scored interval in its warning period is left out.
@@ -70,7 +70,7 @@ class Barn(NamedTuple):
         span = known_at.max() + 2 * warning + 1
         near = (whose >= 0) & (event_at >= 0) & (event_at < span - warning)
         line, event_at = record * span + known_at, event_at[near]
-        order = np.argsort(line, kind="stable")
+        order = slice(None) if (line[1:] >= line[:-1]).all() else np.argsort(line, kind="stable")
         periods = (whose[near] * span + event_at)[:, None] - [warning, 0]
         warnings = line[order].searchsorted(periods, side="right")
         seen = warnings[:, 1] > warnings[:, 0]

@@ -28,6 +28,7 @@ from replications.benchmark.verdict import (
 )
 from replications.common.errors import UserError
 from replications.common.intervals import Estimate
+from replications.common.running.tasks import Runner
 
 FAIR, RANDOM_SPLIT, CLOCK = "leak_free", "random_split", "clock_alone"
 
@@ -139,10 +140,45 @@ def evaluate(problem: Problem, run: Run) -> Evaluation:
     failed = {n: causes.get(n, "It gave no predictions.") for n in methods if n not in of}
     if all(name in failed for name in problem.baselines):
         raise UserError("\n".join(f"{name} failed: {cause}" for name, cause in failed.items()))
+    _sparing(problem, run).stop_workers()
     verdict = judge(kind, fair, problem.baselines)
+    scores = kind.scores(fair)
     of = {name: rows[problem.diagnosed] for name, rows in of.items()}
-    naive = of[verdict.naive]
+    with _sparing(problem, run).set_aside(fair) as fetch:
+        del fair
+        explained = _explained(problem, methods, probe, verdict, of, run)
+        _sparing(problem, run).stop_workers()
+        fair = fetch()
+    return Evaluation(
+        kind, problem.words, problem.notes, methods, failed, fair, scores, verdict, *explained
+    )
 
+
+def _sparing(problem: Problem, run: Run) -> Runner:
+    """The runner to save memory with: an idle one, unless the cases are too many to diagnose."""
+    return Runner() if isinstance(problem.diagnosed, slice) else run.runner
+
+
+class _Explained(NamedTuple):
+    """The last fields of an `Evaluation`."""
+
+    careless: Mapping[str, Careless]
+    clock: Rival | None
+    worth: Worth | None
+    diagnostics: Sequence[pd.DataFrame]
+    diagnostic_scores: Sequence[pd.DataFrame]
+
+
+def _explained(
+    problem: Problem,
+    methods: Mapping[str, Any],
+    probe: Any,
+    verdict: Verdict,
+    of: Mapping[str, pd.DataFrame],
+    run: Run,
+) -> _Explained:
+    """`of` has each method's fair predictions for the `diagnosed` cases."""
+    kind, naive = problem.kind, of[verdict.naive]
     diagnostics, scores = [], []
 
     def diagnose(protocol: str, variant: Benchmark, tried: Mapping[str, Any]) -> dict[str, Any]:
@@ -163,25 +199,15 @@ def evaluate(problem: Problem, run: Run) -> Evaluation:
         for score, rows in diagnose(CLOCK, timed[0], {"clock": timed[1]}).values():
             best = of[verdict.best or verdict.naive]
             clock = Rival(score, gain_between(kind, rows, naive), gain_between(kind, best, rows))
+    del timed  # its inputs are as long as the data
+    _sparing(problem, run).stop_workers()
     keeps = bool(problem.words.kept)
     worth = compare_inputs(
         problem.with_inputs, problem.inputs, probe, None if keeps else naive, run
     )
-    return Evaluation(
-        kind=kind,
-        words=problem.words,
-        notes=problem.notes,
-        methods=methods,
-        failed=failed,
-        fair=fair,
-        scores=kind.scores(fair),
-        verdict=verdict,
-        careless={name: Careless(mixed[name][0], own) for name, own in flattery.items()},
-        clock=clock,
-        worth=worth,
-        diagnostics=diagnostics,
-        diagnostic_scores=[*scores, *([worth.scores] if worth else [])],
-    )
+    careless = {name: Careless(mixed[name][0], own) for name, own in flattery.items()}
+    scores += [worth.scores] if worth else []
+    return _Explained(careless, clock, worth, diagnostics, scores)
 
 
 def method_named(name: str, problem: Problem, run: Run) -> Any:

@@ -53,9 +53,12 @@ class Fingerprint:
         return all(p and p.exists() and not _LOADED_AT < p.stat().st_mtime <= now for p in paths)
 
 
-def fingerprint(call: Callable[[], Any]) -> Fingerprint | None:
-    """None where the call holds code without a source file, as in a notebook."""
-    import joblib
+def fingerprint(call: Callable[[], Any], hashed: dict | None = None) -> Fingerprint | None:
+    """None where the call holds code without a source file, as in a notebook.
+
+    Calls that share `hashed` have each of their large arrays read once.
+    """
+    from replications.common.running.large_arrays import Hasher
 
     finder = _ModuleFinder()
     try:
@@ -67,7 +70,7 @@ def fingerprint(call: Callable[[], Any]) -> Fingerprint | None:
     modules = frozenset(finder.modules)
     code, (reached, watched) = code_of(modules), _installed_in_reach(modules)
     digest = hashlib.sha256(repr((code, reached, _ENTRY_FORMAT)).encode()).hexdigest()
-    return Fingerprint(joblib.hash((call, digest), hash_name="sha1"), code, watched)
+    return Fingerprint(Hasher({} if hashed is None else hashed).hash((call, digest)), code, watched)
 
 
 @cache

@@ -1,15 +1,18 @@
 """Runs independent pieces of work on all cores, and keeps each result as it finishes."""
 
 import os
+import pickle
 import sys
+import tempfile
 import threading
 import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -17,7 +20,8 @@ from threadpoolctl import threadpool_limits
 
 from replications.common.errors import UserError
 from replications.common.running.attempts import Crash, Done, attempt
-from replications.common.running.cache import Cache
+from replications.common.running.cache import CACHE_KEY, Cache
+from replications.common.running.disk import writing
 from replications.common.running.fingerprint import Fingerprint, fingerprint
 
 if TYPE_CHECKING:
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from replications.common.running.cluster import Cluster
+    from replications.common.running.large_arrays import Handover
 
 # One thread a task: no core is oversubscribed, and sums round alike for any number of jobs.
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -98,16 +103,23 @@ class Runner:
     cpu_seconds: defaultdict[str, float] = field(default_factory=_totals, init=False)
     """Both by method. A cached task counts for what it once took."""
     _pool: ProcessPoolExecutor | None = field(default=None, init=False, repr=False)
+    _handover: Handover | None = field(default=None, init=False, repr=False)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=error_type is not None)
-            self._pool = None
+        self.stop_workers(kill=error_type is not None)
         if self.cluster:
             self.cluster.close()
+
+    def stop_workers(self, kill: bool = False) -> None:
+        """Frees their memory. The next stage starts new ones."""
+        if self._pool:
+            self._pool.shutdown(kill_workers=kill)
+            self._pool = None
+        if self._handover:
+            self._handover.clear()
 
     def run[K: Hashable, T](
         self, title: str, tasks: Mapping[K, Task[T]], *, optional: bool = False
@@ -121,7 +133,8 @@ class Runner:
             return {}
         started, known_failures = time.perf_counter(), len(self.failures)
         marked = tasks if self.cache or self.cluster else {}
-        marks = {name: fingerprint(task.call) for name, task in marked.items()}
+        hashed: dict = {}
+        marks = {name: fingerprint(task.call, hashed) for name, task in marked.items()}
         results = dict(self._recall(marks))
         cached = len(results)
         waiting = {name: task for name, task in tasks.items() if name not in results}
@@ -146,6 +159,20 @@ class Runner:
         if not optional and (failed := self.failures[known_failures:]):
             raise TaskError(failed[0])
         return {name: results[name].result for name in tasks if name in results}
+
+    @contextmanager
+    def set_aside[T](self, value: T) -> Iterator[Callable[[], T]]:
+        """Gives a call that fetches the value, which waits beside the cache if there is one."""
+        if not self.cache:
+            yield partial(next, iter([value]))
+            return
+        with writing(self.cache.folder, CACHE_KEY):
+            self.cache.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=self.cache.folder) as file:
+                pickle.dump(value, file, protocol=5)
+                del value
+                file.seek(0)
+                yield partial(pickle.load, file)
 
     def forget(self) -> None:
         """Clears the record of what has run, for a fresh start."""
@@ -211,7 +238,12 @@ class Runner:
     def _execute_in_pool[K: Hashable, T](
         self, calls: Mapping[K, Callable[[], T]]
     ) -> Iterator[tuple[K, Done | Crash]]:
-        self._pool = self._pool or start_pool(self.jobs)
+        from replications.common.running.large_arrays import Handover, release_freed_memory
+
+        if self.cache and not self._handover:
+            self._handover = Handover(self.cache.folder / "arrays")
+        self._pool = self._pool or start_pool(self.jobs, self._handover)
+        release_freed_memory()
         queue = iter(calls)
         running: dict[Future, K] = {}
         while True:
@@ -219,11 +251,13 @@ class Runner:
             for name in islice(queue, 4 * self.jobs - len(running)):
                 running[self._pool.submit(attempt, calls[name])] = name
             if not running:
-                return
+                break
             done = wait(running, return_when=FIRST_COMPLETED).done
             # Results come before errors, so that they are kept.
             for future in sorted(done, key=lambda future: future.exception() is not None):
                 yield running.pop(future), future.result()
+        if self._handover:
+            self._handover.clear()
 
     def _progress(self) -> Progress:
         from rich import progress
@@ -243,14 +277,20 @@ def _task_label(name: Hashable) -> str:
     return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
-def start_pool(size: int) -> ProcessPoolExecutor:
+def start_pool(size: int, handover: Handover | None = None) -> ProcessPoolExecutor:
     """Single-threaded processes that end with this one."""
+    import numpy as np
     from joblib.externals.loky import ProcessPoolExecutor
 
     # Between tasks, loky replaces a worker that has grown by 300 MB, as TensorFlow makes it do.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     return ProcessPoolExecutor(
-        size, env=_ONE_THREAD | _KEEP_MEMORY, initializer=become_worker, initargs=(os.getpid(),)
+        size,
+        job_reducers={np.ndarray: handover.reduce} if handover else None,
+        result_reducers={},
+        env=_ONE_THREAD | _KEEP_MEMORY,
+        initializer=become_worker,
+        initargs=(os.getpid(),),
     )
 
 

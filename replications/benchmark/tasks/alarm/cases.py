@@ -34,8 +34,10 @@ class Cases:
     rows: np.ndarray
     """Of the series. The next two arrays have a value for each of them."""
     truth: np.ndarray
-    next_event: np.ndarray
-    """NaT where there is none."""
+    following: np.ndarray
+    """The next event's place in `event_times`."""
+    event_times: np.ndarray
+    """The last is NaT, for where no event follows."""
     events: pd.DataFrame
     """`unit`, `time` and `record` of those that some case comes in time for."""
     event_name: str
@@ -57,6 +59,9 @@ class Cases:
     @property
     def known_at(self) -> np.ndarray:
         return self.series.known_at[self.rows]
+
+    def next_event(self, cases: np.ndarray) -> np.ndarray:
+        return self.event_times[self.following[cases]]
 
     @property
     def events_keep_hours(self) -> bool:
@@ -94,12 +99,10 @@ def cases_of(data: Data, settings: AlarmSettings) -> Cases:
     rows = old_enough = np.flatnonzero(why_unscored(series, history) == 0)
     # The first event from a row's start on. If the row's interval holds it, the row is left out.
     following = _following(known, series.unit[rows], series.time[rows])
-    next_event = np.append(known["time"].to_numpy("datetime64[us]"), np.datetime64("NaT", "us"))[
-        following
-    ]
-    kept = ~(next_event < series.known_at[rows])
-    rows, next_event = rows[kept], next_event[kept]
-    truth = next_event < horizon.after(series.known_at[rows])
+    times = np.append(known["time"].to_numpy("datetime64[us]"), np.datetime64("NaT", "us"))
+    kept = ~(times[following] < series.known_at[rows])
+    rows, following = rows[kept].astype(np.int32), following[kept].astype(np.int32)
+    truth = times[following] < horizon.after(series.known_at[rows])
 
     if strata is not None:
         kept = _matched(truth, strata[rows])
@@ -109,7 +112,7 @@ def cases_of(data: Data, settings: AlarmSettings) -> Cases:
             f"{truth[kept].sum():,} of {truth.sum():,} rows before an event, and "
             f"{(~truth[kept]).sum():,} of {(~truth).sum():,} quiet ones."
         )
-        rows, truth, next_event = rows[kept], truth[kept], next_event[kept]
+        rows, truth, following = rows[kept], truth[kept], following[kept]
 
     warned, told = _warned(known, series, rows, horizon)
     if len(strangers := events["unit"][events["number"] < 0]):
@@ -124,7 +127,17 @@ def cases_of(data: Data, settings: AlarmSettings) -> Cases:
         )
     all_notes = (*notes, *form.notes, *series.notes)
     return Cases(
-        series, history, horizon, rows, truth, next_event, warned, name, tuple(told), all_notes
+        series,
+        history,
+        horizon,
+        rows,
+        truth,
+        following,
+        times,
+        warned,
+        name,
+        tuple(told),
+        all_notes,
     )
 
 

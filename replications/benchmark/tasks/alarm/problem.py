@@ -158,7 +158,7 @@ class AlarmProblem:
         """An event from `until` on is unknown to it, however far beyond the horizon."""
         cases = self.cases
         places = Lesson.draw(cases.truth, learned, most or self.readings.most_learned)
-        rows, event = cases.rows[places], cases.next_event[places]
+        rows, event = cases.rows[places], cases.next_event(places)
         lead = (event - cases.series.known_at[rows]) / np.timedelta64(1, "h") / cases.horizon.hours
         lead[np.isnat(event) | (event >= until if until else False)] = np.inf
         steps = cases.horizon.hours / cases.series.step.hours
@@ -190,7 +190,7 @@ class AlarmProblem:
         return Folds(self.kind, stage, readings, work, self._frame(among), self.split.part[among])
 
     def _work(self, fit: Fit, readings: Readings, among: np.ndarray, checked: bool = False) -> Work:
-        rows = self.cases.rows[self.split.among(fit.scores) & among].astype(np.int32)
+        rows = self.cases.rows[self.split.among(fit.scores) & among]
         return Work(self._lesson_of(fit, readings), rows, checked)
 
     def _places(self, fit: Fit, among: np.ndarray) -> np.ndarray:

@@ -92,7 +92,7 @@ def by_time(cases: Cases) -> Split:
         )
     # A period begins with an event's first warning.
     firsts = pd.Series(cases.known_at[cases.truth]).groupby(
-        [cases.unit[cases.truth], cases.next_event[cases.truth]]
+        [cases.unit[cases.truth], cases.next_event(cases.truth)]
     )
     times = np.sort(firsts.min().to_numpy())
     starts = np.unique(times[(np.array(_PERIOD_STARTS) * len(times)).astype(int)])
