@@ -31,7 +31,6 @@ _PLACES = {
     "alarm.Blend": "benchmark.tasks.alarm.challenger.Blend",
     "alarm.Fitted": "benchmark.tasks.alarm.fitting.Fitted",
     "alarm.Herd": "benchmark.tasks.alarm.fitting.Herd",
-    "alarm.RidgeLogistic": "benchmark.tasks.alarm.logistic.RidgeLogistic",
     "alarm.Classified": "benchmark.tasks.alarm.methods.Classified",
     "alarm.Watcher": "benchmark.tasks.alarm.predict.Watcher",
     "alarm.Level": "benchmark.tasks.alarm.windows.Level",

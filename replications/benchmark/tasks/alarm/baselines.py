@@ -7,8 +7,10 @@ from typing import Any, Self
 import numpy as np
 import scipy
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from replications.benchmark.tasks.alarm.logistic import RidgeLogistic
 from replications.benchmark.tasks.alarm.methods import Classified
 from replications.benchmark.tasks.alarm.windows import Level, Outcomes, Windows
 from replications.common.intervals import placements
@@ -106,7 +108,7 @@ class OnFeatures(BaseEstimator, ABC):
     def classifier(self) -> Any: ...
 
     def learn(self, windows: Windows, outcomes: Outcomes) -> Self:
-        self.fitted_ = Classified(self.classifier(), named=False).learn(windows, outcomes)
+        self.fitted_ = Classified(self.classifier()).learn(windows, outcomes)
         return self
 
     def alarm_score(self, windows: Windows) -> np.ndarray:
@@ -124,7 +126,8 @@ class Logistic(OnFeatures):
         self.C = C
 
     def classifier(self) -> Any:
-        return RidgeLogistic(self.C)
+        model = LogisticRegression(C=self.C, solver="newton-cholesky")
+        return make_pipeline(StandardScaler(), model)
 
 
 class Boosted(OnFeatures):
@@ -141,6 +144,8 @@ class Boosted(OnFeatures):
 
 
 class _Trees:
+    """LightGBM refuses some column names, so it is given none."""
+
     def __init__(self, settings: Boosted) -> None:
         self.trees = settings.trees
         self.parameters = {
@@ -161,9 +166,9 @@ class _Trees:
     def fit(self, X: Any, y: np.ndarray) -> None:
         import lightgbm
 
-        rows = lightgbm.Dataset(np.asarray(X), y)
+        rows = lightgbm.Dataset(X.to_numpy(), y)
         self.trees_ = SmallTrees.of(lightgbm.train(self.parameters, rows, self.trees))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        risk = scipy.special.expit(self.trees_.raw_score(np.asarray(X).T))
+        risk = scipy.special.expit(self.trees_.raw_score(X.to_numpy().T))
         return np.column_stack([1 - risk, risk])

@@ -18,11 +18,8 @@ class Classified:
     It is given no gap, so any estimator will do.
     """
 
-    named = True
-    """Whether the table is a DataFrame, as users' classifiers get it, or a bare array."""
-
-    def __init__(self, classifier: Any, named: bool = True) -> None:
-        self.classifier, self.named = classifier, named
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
 
     def learn(self, windows: Windows, outcomes: Outcomes) -> Self:
         self.level_ = Level.of(windows)
@@ -40,8 +37,6 @@ class Classified:
         if self.medians_ is None:
             self.medians_ = pd.Series(median(values), names).fillna(0)
         np.copyto(values, self.medians_.to_numpy()[:, None], where=np.isnan(values))
-        if not self.named:
-            return values.T
         return pd.DataFrame(values.T, columns=self.medians_.index, copy=False)
 
 
