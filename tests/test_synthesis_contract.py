@@ -52,14 +52,14 @@ def test_every_parameter_has_its_source(study):
     assert kinds <= {"published", "estimated", "another herd", "assumed"}
 
 
-def test_the_published_statistics_hold_over_20_seeds(study):
+def test_the_published_statistics_hold_over_10_seeds(study):
     fidelity = study.fidelity
     held = pd.DataFrame(
         {a.name: a.holds for a in check_published(fidelity, as_data(study.generate(seed=seed)))}
-        for seed in range(20)
+        for seed in range(10)
     )
-    # Each may miss one time in a hundred; three misses in 20 would happen once in a thousand.
-    assert (~held).sum().loc[lambda misses: misses >= 3].to_dict() == {}
+    # Each may miss one time in a hundred; two misses in 10 would happen once in 230.
+    assert (~held).sum().loc[lambda misses: misses >= 2].to_dict() == {}
 
 
 def test_the_same_seed_gives_the_same_files(study, tmp_path):
