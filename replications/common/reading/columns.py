@@ -189,7 +189,8 @@ def read_columns(
         unique = not (copies | conflicts).any()
         table = _without(table, repeats.sure_copies(table, copies, key, zones), tally)
     for name, zone in zones.items():
-        animals = [table[other] for other in schema.key if other in table and other != name]
+        owners = schema.key or ("unit",)  # a task's events have no key
+        animals = [table[other] for other in owners if other in table and other != name]
         rows = table.index
         table[name] = checked(name, *_placed_in_time(table[name], animals, zone, options, tally))
     if not problems:  # the only unread rows are then those of an hour that came twice

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from replications.benchmark.tasks.alarm.cases import EVENTS
 from replications.common import reading
 from replications.common.errors import UserError
 from replications.common.reading.clocks import zone_named
@@ -64,10 +65,11 @@ def test_a_change_of_clocks_without_a_zone_names_the_key(read, start):
     assert "data.timezone=" in problem
 
 
-def test_events_of_different_animals_may_skip_that_hour(read):
+@pytest.mark.parametrize(("units", "is_refused"), [("abcd", False), ("aaaa", True)])
+def test_events_of_different_animals_may_skip_that_hour(tmp_path, units, is_refused):
     times = pd.Timestamp("2024-03-31 00:20") + pd.to_timedelta([0, 1, 3, 4], "h")
-    assert not read(pd.DataFrame({"pen": list("abcd"), "time": times, "n": 1.0})).problems
-    assert read(pd.DataFrame({"pen": "a", "time": times, "n": 1.0})).problems
+    pd.DataFrame({"unit": list(units), "time": times}).to_csv(tmp_path / EVENTS.file, index=False)
+    assert bool(reading.read(tmp_path, [EVENTS], Options()).problems) == is_refused
 
 
 def test_unsorted_rows_of_the_repeated_hour_are_left_out_and_counted(read):
